@@ -1,0 +1,1 @@
+"""Recommendations from customer reviews, with reasons and quotes."""

@@ -1,0 +1,1 @@
+"""Scripts that build the files under ``src/whyrec/text/assets``. See ``docs/tagger.md``."""
