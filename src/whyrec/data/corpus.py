@@ -78,4 +78,6 @@ class Corpus:
 
 def positions(ids: pl.Series, known: pl.Series) -> NDArray[np.int32]:
     """Each id's place in `known`, or -1."""
-    return ids.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    return (
+        ids.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    )

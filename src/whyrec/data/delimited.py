@@ -1,0 +1,125 @@
+"""CSV and TSV. Polars reads a regular file; the `csv` module reads, or places the fault in, the rest."""
+
+import csv
+import io
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from whyrec.data import limits
+from whyrec.data.formulas import unguarded
+from whyrec.data.grid import HEADER_WITHIN_ROWS, grid_table, header_row
+from whyrec.data.table import Table, Wanted, counted, shown, warn
+from whyrec.errors import InputError
+
+_BATCH_CELLS = 500_000
+
+
+def read_delimited(name: str, data: bytes, wanted: Wanted) -> Table:
+    lines = list(islice(io.BytesIO(data), HEADER_WITHIN_ROWS))
+    cells = [re.split(r"[,;\t|]", line[:20_000].decode(errors="ignore")) for line in lines]
+    above = header_row(cells, wanted)
+    header = lines[above]
+    data = data[sum(map(len, lines[:above])) :]
+    separator = _separator(header)
+    limits.check_width(name, header.count(separator.encode()))
+    quotes_all = header.startswith(b'"')
+
+    grid = None
+    if separator == "\t" and not quotes_all:
+        grid = _with_literal_quotes(data)
+    if grid is None and f'{separator} "'.encode() not in data:
+        grid = _regular(data, separator, '"')
+    if grid is None:
+        grid = pl.concat(_irregular(name, data, separator, above + 1))
+
+    table = grid_table(name, grid, above + 1, wanted)
+    # Spaces around a cell are padding, unless the writer marked where each cell begins and ends.
+    columns = (table.frame[column] for column in table.columns)
+    cleaned = (unguarded(c if quotes_all else c.str.strip_chars(" \u00a0")) for c in columns)
+    return replace(table, frame=table.frame.with_columns(c.replace("", None) for c in cleaned))
+
+
+def _separator(header: bytes) -> str:
+    """Sniffed from the header alone, since review text is full of commas and semicolons."""
+    import duckdb
+
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
+        path = Path(folder, "header.csv")
+        path.write_bytes(header)
+        try:
+            query = "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, comment = '')"
+            return str(database.execute(query, [str(path)]).fetchall()[0][0])
+        except duckdb.Error:
+            return ","
+
+
+def _regular(data: bytes, separator: str, quote: str | None) -> pl.DataFrame | None:
+    """The cells, if every row is as wide as the header."""
+    try:
+        grid = pl.read_csv(
+            data, separator=separator, quote_char=quote, has_header=False, infer_schema=False
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    # Polars pads short rows without a word, so account for every separator in the file.
+    inside = sum(int(c.str.count_matches(separator, literal=True).sum()) for c in grid)
+    empty = int(grid.select(pl.all_horizontal(pl.all().is_null()).sum()).item())
+    between = data.count(separator.encode()) - inside
+    return grid if between == (grid.height - empty) * (grid.width - 1) else None
+
+
+def _with_literal_quotes(data: bytes) -> pl.DataFrame | None:
+    """The cells of a TSV whose quote marks are the reviewers' own, and not a writer's quoting."""
+    grid = _regular(re.sub(rb"(?m)^[\t ]+$", b"", data), "\t", None)
+    if grid is None:
+        return None
+    marked = pl.concat(c.filter(c.str.contains('"', literal=True)).alias("") for c in grid)
+    needed_quoting = marked.str.contains(r'^".*[",;].*"$').any()
+    return None if needed_quoting and marked.str.contains(r'^"([^"]|"")*"$').all() else grid
+
+
+def _irregular(name: str, data: bytes, separator: str, first_row: int) -> Iterator[pl.DataFrame]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
+    header: list[str] = []
+    batch: list[list[str]] = []
+    short_rows: list[tuple[int, str]] = []
+    number = first_row - 1
+    try:
+        for number, row in enumerate(reader, first_row):
+            header = header or row or [""]
+            width = len(header)
+            if "".join(row[width:]).strip():
+                raise InputError(
+                    f"{name}, row {number}: there are more cells after the last column, "
+                    f"{shown(header[-1])}. Put quotes around text that holds {separator!r}."
+                )
+            if len(row) < width and "".join(row).strip():
+                short_rows.append((number, header[len(row)]))
+            batch.append(row[:width] + [""] * (width - len(row)))
+            if len(batch) * width >= _BATCH_CELLS:
+                yield _frame(batch, width)
+                batch = []
+    except csv.Error:
+        raise InputError(
+            f"{name}, row {number + 1}: a quoted cell does not end where it should. "
+            'Close its quotes, and double each " inside it.'
+        ) from None
+    if short_rows:
+        number, column = short_rows[0]
+        warn(
+            f"{name}, row {number}, column {shown(column)}: the row ends early. "
+            f"Read the missing cells of {counted(len(short_rows), 'such row')} as empty."
+        )
+    yield _frame(batch, len(header))
+
+
+def _frame(rows: list[list[str]], width: int) -> pl.DataFrame:
+    return pl.DataFrame(rows, schema={str(n): pl.String for n in range(width)}, orient="row")

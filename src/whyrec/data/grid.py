@@ -1,0 +1,48 @@
+"""What CSV files and spreadsheets share: a header somewhere near the top, and blank rows."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from whyrec.data import limits
+from whyrec.data.table import ROW, Table, Wanted, header_key, shown
+from whyrec.errors import InputError
+
+HEADER_WITHIN_ROWS = 50
+
+
+def header_row(rows: Sequence[Sequence[str | None]], wanted: Wanted) -> int:
+    """The first row that names two known columns, or else the first of the fullest rows."""
+    known = [wanted.count(row) for row in rows]
+    filled = [sum(bool(cell and cell.strip()) for cell in row) for row in rows]
+    if not any(known):
+        return next((n for n, cells in enumerate(filled) if cells > 1), 0)
+    # A line such as "Product,Date" in a preamble is outdone by the real header below it.
+    return max(range(len(rows)), key=lambda n: (known[n], known[n] == 1 and filled[n] > 1, -n))
+
+
+def distinct_headers(name: str, cells: Iterable[str | None], wanted: Wanted) -> list[str]:
+    headers: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        limits.check_width(name, number)
+        header = (cell or "").strip() or f"unnamed {number}"
+        if header in headers:
+            if header_key(header) in wanted.keys:
+                raise InputError(f"{name} has two columns named {shown(header)}. Rename one.")
+            header = f"{header} {number}"
+        headers[header] = None
+    return list(headers)
+
+
+def grid_table(name: str, grid: pl.DataFrame, first_row: int, wanted: Wanted) -> Table:
+    """A table from strings whose first row, numbered `first_row` in the file, is the header."""
+    cells = grid.row(0)
+    headers = distinct_headers(name, cells, wanted)
+    body = grid.slice(1)
+    blank = pl.all_horizontal(~pl.all().str.contains(r"\S").fill_null(False))
+    # Files that were joined end to end repeat their header.
+    repeated = pl.all_horizontal(pl.nth(n).eq_missing(cell) for n, cell in enumerate(cells))
+    data = body.select(~blank & ~repeated).to_series()
+    body.columns = headers
+    rows = pl.int_range(first_row + 1, first_row + 1 + body.height, eager=True).alias(ROW)
+    return Table.of(name, body, wanted, rows=rows).filter(data)

@@ -1,0 +1,56 @@
+"""Id columns: reading them exactly, and picking the one that joins two tables."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from whyrec.data import limits
+from whyrec.data.cells import blank_to_null
+from whyrec.data.table import Table, shown, warn
+from whyrec.errors import InputError
+
+
+def read_ids(table: Table, column: str) -> pl.Series:
+    cells = table.frame[column]
+    if cells.dtype.is_float():
+        rounded = cells.is_finite() & (cells.abs() > 2 ** (24 if cells.dtype == pl.Float32 else 53))
+        if rounded.any():
+            raise InputError(
+                f"{table.place(rounded, column)}: this id is stored as a floating-point number, "
+                "which has lost its last digits. Load the column as text."
+            )
+    return bounded_text(table, column, limits.ID_CHARACTERS)
+
+
+def bounded_text(table: Table, column: str, limit: int) -> pl.Series:
+    text = blank_to_null(table.frame[column])
+    if (text.str.len_bytes() > limit).any() and (long := text.str.len_chars() > limit).any():
+        raise InputError(
+            f"{table.place(long, column)}: longer than the limit of {limit:,} characters."
+        )
+    return text
+
+
+def joining_column(table: Table, headers: Sequence[str], known: pl.Series | None) -> str:
+    """The first of these columns that has values, or better, values among the `known` ids."""
+    if len(headers) == 1:
+        return headers[0]
+    ids = {header: blank_to_null(table.frame[header]) for header in headers}
+    if known is not None:
+        shared = {h: int(ids[h].unique().is_in(known.implode()).sum()) for h in headers}
+        # The best-named column keeps its place unless another matches far more.
+        if most := max(shared.values()):
+            return next(header for header in headers if 2 * shared[header] > most)
+    return next((header for header in headers if ids[header].count()), headers[0])
+
+
+def warn_if_disjoint(ours: pl.Series, our_name: str, theirs: pl.Series, their_name: str) -> int:
+    """Count the distinct ids of `ours` that `theirs` lacks, and warn if that is all of them."""
+    ours, theirs = ours.drop_nulls().unique(maintain_order=True), theirs.drop_nulls()
+    absent = int((~ours.is_in(theirs.implode())).sum())
+    if len(theirs) and 0 < absent == len(ours):
+        warn(
+            f"No {ours.name} id in {our_name} is in {their_name}: the first has ids such as "
+            f"{shown(ours[0])}, and the second such as {shown(theirs[0])}."
+        )
+    return absent

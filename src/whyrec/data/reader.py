@@ -1,0 +1,221 @@
+"""The two ways in: a `Corpus`, or a plain table."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from whyrec import progress
+from whyrec.data.attributes import attribute_edges
+from whyrec.data.corpus import NAME_SCHEMA, Corpus
+from whyrec.data.graph import read_entity_names, read_graph
+from whyrec.data.ids import read_ids, warn_if_disjoint
+from whyrec.data.items import Catalogue, ItemsFile, with_titles
+from whyrec.data.layouts import NAMES
+from whyrec.data.ratings import Scale
+from whyrec.data.reviews import ReviewOptions, Reviews, read_orders, read_reviews
+from whyrec.data.sources import Source, files_in, named_like, read_tables
+from whyrec.data.sql import SqlQuery
+from whyrec.data.table import Table, Tally, Wanted, column_name, shown, stacked, warn
+from whyrec.data.times import DateOrder
+from whyrec.errors import InputError
+
+# The files in a data set's folder that are not its reviews.
+_COMPANIONS = {
+    "items": ("*.item", "items.*", "products.*", "meta_*", "*business.json*"),
+    "graph": ("*.kg", "graph.*"),
+    "interactions": ("orders.*",),
+    "unused": ("*.link", "*.user", "mentions.*"),
+}
+_TEXT_COLUMNS = ("title", "text", "term", "aspect", "quote", "head", "relation", "tail")
+
+
+def read_corpus(
+    reviews: Source,
+    *,
+    items: Source | None = None,
+    graph: Source | None = None,
+    interactions: Source | None = None,
+    entity_names: Source | None = None,
+    columns: Mapping[str, str] | None = None,
+    attributes: Sequence[str] | None = None,
+    keep: Sequence[str] = (),
+    query: str | None = None,
+    date_order: DateOrder | None = None,
+    rating_scale: Scale | None = None,
+) -> Corpus:
+    """Read reviews, and whatever else is known about the items.
+
+    Args:
+        reviews: A file, folder, glob, list of those, database or data frame.
+        items: A row for each item: its id, title, description and attributes.
+        graph: Triples of `head`, `relation` and `tail`.
+        interactions: Orders or other events, with a user and an item each.
+        entity_names: A `name` for each `entity` of the graph.
+        columns: The header for `user`, `item`, `rating`, `time`, `title` or `text`, where it is
+            not recognised. An empty name leaves that column out.
+        attributes: The columns of `items` to use, in place of the descriptive ones.
+        keep: More columns of `reviews` to carry along.
+        query: The SQL to run, where `reviews` is a SQLite file or a PostgreSQL URL.
+        date_order: How to read 01/02/2024, where no date in the file settles it.
+        rating_scale: The lowest and highest rating, where the values do not show them.
+    """
+    options = ReviewOptions(columns or {}, keep, date_order, rating_scale)
+    if query is not None:
+        if not isinstance(reviews, str | os.PathLike):
+            raise InputError("--query needs one SQLite file or PostgreSQL URL.")
+        reviews = SqlQuery(reviews, query)
+    reviews, beside = _with_companions(reviews)
+    items = beside.get("items") if items is None else items
+    graph = beside.get("graph") if graph is None else graph
+    interactions = beside.get("interactions") if interactions is None else interactions
+    if attributes and items is None:
+        raise InputError("--attributes names columns of an items file. Give one with --items.")
+
+    tally = Tally()
+    with progress.task("Reading"):
+        items_file = None if items is None else ItemsFile(items, options.columns)
+        read = read_reviews(
+            reviews, options, tally, items_file.possible_ids() if items_file else None
+        )
+        rows = read.frame
+        if interactions is not None:
+            orders = read_orders(interactions, options, tally, rows)
+            if not tally.skipped.keys() & {
+                "order of an item that the user also reviewed or ordered again"
+            }:
+                for role in ("user", "item"):
+                    warn_if_disjoint(orders[role], "the orders", rows[role], read.name)
+            rows = pl.concat([rows, orders], how="diagonal_relaxed")
+
+        catalogue, unlisted = Catalogue(), 0
+        if items_file is not None:
+            reviewed = rows["item"].unique(maintain_order=True)
+            catalogue = items_file.read(reviewed, attributes, tally)
+            unlisted = _count_unlisted(
+                reviewed, read.name, catalogue.frame["item"], items_file.name
+            )
+        corpus = Corpus(
+            rows,
+            with_titles(catalogue.frame, read.item_titles),
+            attribute_edges(catalogue.frame),
+            NAME_SCHEMA.to_frame()
+            if entity_names is None
+            else read_entity_names(entity_names, tally),
+        )
+        if graph is not None:
+            triples = read_graph(graph, tally)
+            nodes = pl.concat([triples["head"], triples["tail"].alias("head")])
+            warn_if_disjoint(corpus.item_ids, read.name, nodes, "the graph")
+            corpus = replace(
+                corpus, graph=pl.concat([corpus.graph, triples]).unique(maintain_order=True)
+            )
+        corpus.report.update(
+            _report(corpus, read, catalogue, tally), items_not_in_items_file=unlisted
+        )
+    return corpus
+
+
+def _with_companions(source: Source) -> tuple[Source, dict[str, list[Path]]]:
+    """The reviews in a data set's folder or a RecBole `.inter` file, and the files beside them."""
+    if not isinstance(source, str | os.PathLike) or not os.fspath(source):
+        return source, {}
+    path = Path(source).expanduser()
+    if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long.
+        files = files_in(path)
+    elif path.suffix.lower() == ".inter":
+        files = [path, *filter(Path.is_file, map(path.with_suffix, (".item", ".kg")))]
+    else:
+        return source, {}
+    beside = {
+        kind: found
+        for kind, patterns in _COMPANIONS.items()
+        if (found := [file for file in files if named_like(file, patterns)])
+    }
+    others = {file for found in beside.values() for file in found}
+    reviews = [file for file in files if file not in others]
+    return (reviews, beside) if reviews else (source, {})
+
+
+def _count_unlisted(reviewed: pl.Series, reviews: str, listed: pl.Series, items: str) -> int:
+    unlisted = reviewed.filter(~reviewed.is_in(listed.implode()))
+    if len(unlisted):
+        unreviewed = listed.filter(~listed.is_in(reviewed.implode()))
+        theirs = unreviewed if len(unreviewed) else listed
+        warn(
+            f"{len(unlisted):,} of the {len(reviewed):,} item ids in {reviews}, such as "
+            f"{shown(unlisted[0])}, match no id in {items}, which has "
+            + (f"ids such as {shown(theirs[0])}." if len(theirs) else "no rows.")
+        )
+    return len(unlisted)
+
+
+def _report(corpus: Corpus, read: Reviews, catalogue: Catalogue, tally: Tally) -> dict[str, Any]:
+    times = corpus.reviews.select(first=pl.col("time").min(), last=pl.col("time").max())
+    period = times.select(pl.all().dt.to_string("%F")).row(0)
+    stars = (read.frame["rating"].drop_nulls() + 0.5).floor()
+    return {
+        "reviews": read.frame.height,
+        "orders": corpus.reviews.height - read.frame.height,
+        "users": len(corpus.user_ids),
+        "items": len(corpus.item_ids),
+        "anonymous": read.frame["user"].null_count(),
+        "with_text": read.frame["text"].count(),
+        "layout": read.layout,
+        "columns": read.columns,
+        "ignored_columns": read.ignored_columns,
+        "skipped": dict(tally.skipped),
+        "missing": dict(tally.missing),
+        "rating_scale": list(read.rating_scale),
+        "stars": {str(star): int((stars == star).sum()) for star in range(1, 6)},
+        "period": list(period) if period[0] else None,
+        "attributes": corpus.attributes,
+        "attributes_left_out": catalogue.left_out,
+        "triples": corpus.graph.height,
+        "relations": corpus.graph["relation"].n_unique(),
+    }
+
+
+def read_table(source: Source, *, required: Sequence[str]) -> pl.DataFrame:
+    """Any other table, such as mentions or another system's lists.
+
+    Headers come back in lower case with underscores, or as `required` spells them. `user` and
+    `item` are exact strings. In a format without types, a column of plain numbers becomes numbers.
+    """
+    names = [*required, *NAMES["user"], *NAMES["item"]]
+    tables = read_tables(source, Wanted.named(names, keep_others=True))
+    table = stacked([each.renamed(_plain_headers(each, required)) for each in tables])
+    columns = []
+    for name in table.columns:
+        if name in ("user", "item"):
+            columns.append(read_ids(table, name))
+        elif table.typed or name in _TEXT_COLUMNS:
+            columns.append(table.frame[name])
+        else:
+            columns.append(_numbers_if_all_are(table.frame[name]))
+    return pl.DataFrame(columns)
+
+
+def _plain_headers(table: Table, required: Sequence[str]) -> dict[str, str]:
+    names = {}
+    for name in required:
+        found = table.find(NAMES[name] if name in ("user", "item") else [])
+        names[found[0] if found else table.require(name)] = name
+    headers: dict[str, str] = {}
+    for header in table.columns:
+        name = names.get(header, column_name(header) or header)
+        is_taken = name in headers or (header not in names and name in required)
+        headers[f"{name}_{len(headers) + 1}" if is_taken else name] = header
+    return headers
+
+
+def _numbers_if_all_are(values: pl.Series) -> pl.Series:
+    if values.dtype != pl.String or not values.count() or values.str.contains("^0[0-9]").any():
+        return values
+    whole = values.str.contains(r"^[-+]?[0-9]+$").all()
+    numbers = values.str.replace(r"^(-?[0-9]+),([0-9]{1,2}|[0-9]{4,})$", "${1}.${2}")
+    numbers = numbers.cast(pl.Int64 if whole else pl.Float64, strict=False)
+    return numbers if numbers.count() == values.count() else values

@@ -1,0 +1,152 @@
+"""Whatever a caller names as input, as tables. A file's format is told from its content."""
+
+import glob
+import io
+import os
+import re
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+import polars as pl
+
+from whyrec.data import limits
+from whyrec.data.cells import cell_text, text_series
+from whyrec.data.decoding import as_utf8, unpacked
+from whyrec.data.delimited import read_delimited
+from whyrec.data.grid import distinct_headers
+from whyrec.data.records import STARTS_LIKE_JSON, read_json, records_table
+from whyrec.data.spreadsheet import read_workbook
+from whyrec.data.sql import POSTGRES_SCHEMES, SqlQuery, read_postgres, read_sqlite
+from whyrec.data.table import Table, Wanted
+from whyrec.errors import InputError
+
+
+class ArrowFrame(Protocol):
+    """A pandas or Polars frame, an Arrow table, or anything else that speaks Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+PathName: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = (
+    PathName
+    | Sequence[PathName]
+    | SqlQuery
+    | ArrowFrame
+    | pl.LazyFrame
+    | Sequence[Mapping[str, Any]]
+)
+
+_FRAME = "the data frame"
+_SQLITE = b"SQLite format 3\0"
+_NOT_DATA = (".*", "_*", "~$*", "readme*", "licen[cs]e*", "*.md", "thumbs.db", "desktop.ini")
+
+
+def read_tables(source: Source, wanted: Wanted) -> list[Table]:
+    """One table for each file, frame or query."""
+    if isinstance(source, SqlQuery):
+        return _read_named(source.database, source.query, wanted)
+    if isinstance(source, str | os.PathLike):
+        return _read_named(source, None, wanted)
+    if isinstance(source, list | tuple):
+        if not source or isinstance(source[0], Mapping):
+            return [records_table("the list", enumerate(source, 1), wanted)]
+        return [table for part in source for table in read_tables(part, wanted)]
+    return [Table.of(_FRAME, _as_polars(source, wanted), wanted, typed=True)]
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(named_like(Path(part), _NOT_DATA) for part in path.relative_to(folder).parts)
+    )
+
+
+def named_like(path: Path, patterns: Sequence[str]) -> bool:
+    return any(fnmatch(path.name.lower(), pattern) for pattern in patterns)
+
+
+def _read_named(source: PathName, query: str | None, wanted: Wanted) -> list[Table]:
+    name = os.fspath(source)
+    if name.startswith(POSTGRES_SCHEMES):
+        return [read_postgres(name, query, wanted)]
+    if re.match(r"[\w+]{2,}:/", name):
+        raise InputError("Of URLs, only postgresql:// can be read. Give a file's path instead.")
+    try:
+        return [_read_file(path, query, wanted) for path in _paths(name)]
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename or name}: {error.strerror}.") from None
+
+
+def _paths(name: str) -> list[Path]:
+    path = Path(name).expanduser()
+    if not name:
+        raise InputError("The file name is empty.")
+    if path.is_dir():
+        if paths := files_in(path):
+            return paths
+        raise InputError(f"The folder {name} holds no data files.")
+    if path.exists() or not glob.has_magic(name):
+        return [path]
+    matches = map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    if paths := [match for match in matches if match.is_file()]:
+        return paths
+    raise InputError(f"No file matches {name}.")
+
+
+def _read_file(path: Path, query: str | None, wanted: Wanted) -> Table:
+    name = str(path).encode(errors="replace").decode()
+    with path.open("rb") as file:
+        start = file.peek(len(_SQLITE))
+        if start.startswith(_SQLITE):
+            return read_sqlite(path, query, wanted)
+        if query is not None:
+            raise InputError(f"--query needs a SQLite file or a PostgreSQL URL. {name} is neither.")
+        if start.startswith(b"PAR1") and file.seekable():
+            return _read_parquet(name, file, wanted)
+        limits.check_size(name, size := path.stat().st_size, size)
+        data = unpacked(name, file)
+    if data.startswith(b"PAR1"):
+        return _read_parquet(name, io.BytesIO(data), wanted)
+    if data.startswith(b"PK\x03\x04"):
+        return read_workbook(name, data, wanted)
+    data = as_utf8(name, data)
+    return (read_json if STARTS_LIKE_JSON.match(data) else read_delimited)(name, data, wanted)
+
+
+def _read_parquet(name: str, file: io.BufferedReader | io.BytesIO, wanted: Wanted) -> Table:
+    try:
+        scan = pl.scan_parquet(file)
+        headers = scan.collect_schema().names()
+        frame = scan.select(pl.nth([n for n, h in enumerate(headers) if wanted.keeps(h)])).collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise InputError(f"{name} is a truncated or damaged Parquet file.") from None
+    return Table.of(name, frame, wanted, headers=headers, typed=True)
+
+
+def _as_polars(source: Any, wanted: Wanted) -> pl.DataFrame:
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return source.lazy().collect()
+    if hasattr(source, "iloc") and hasattr(source, "columns"):
+        named = [level for level in source.index.names if level and level not in source.columns]
+        source = source.reset_index(named) if named else source
+        headers = distinct_headers(_FRAME, map(str, source.columns), wanted)
+        return pl.DataFrame([_from_pandas(h, source.iloc[:, n]) for n, h in enumerate(headers)])
+    if hasattr(source, "__arrow_c_stream__"):
+        return pl.DataFrame(source)
+    raise InputError(f"Expected a path or a data frame, not {type(source).__name__}.")
+
+
+def _from_pandas(name: str, column: Any) -> pl.Series:
+    # A column of objects may mix types, and most other kinds convert only with PyArrow installed.
+    if column.dtype != object:
+        try:
+            return pl.Series(name, column)
+        except (ImportError, TypeError, ValueError):
+            pass
+    values = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return text_series(name, [None if absent else cell_text(value) for value, absent in values])

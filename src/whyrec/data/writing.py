@@ -1,0 +1,63 @@
+"""Writing a table, so that a reader finds either the old file or the whole new one."""
+
+import os
+import shutil
+import uuid
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from whyrec.data.cells import as_text
+from whyrec.data.formulas import guarded
+from whyrec.errors import InputError
+
+
+def _write_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
+    plain = (c.dtype.is_numeric() or c.dtype.is_temporal() for c in frame)
+    frame = pl.DataFrame(
+        [c if keep else guarded(as_text(c)) for c, keep in zip(frame, plain, strict=True)]
+    )
+    # The reader trims unquoted cells. Some spreadsheets also start a new cell at a tab or semicolon.
+    delicate = r"^[ \u00a0]|[ \u00a0]$|[;\t]"
+    quote_all = any(c.str.contains(delicate).any() for c in frame if c.dtype == pl.String)
+    frame.write_csv(file, quote_style="non_numeric" if quote_all else "necessary")
+
+
+_WRITERS = {
+    ".parquet": lambda frame, file: frame.write_parquet(file),
+    ".csv": _write_csv,
+    ".jsonl": lambda frame, file: frame.write_ndjson(file),
+}
+
+
+def check_output(path: str | os.PathLike[str]) -> Path:
+    """Refuse a path that `write_table` would refuse. Call it before long work."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"Cannot write {path}: its name must end in .parquet, .csv or .jsonl.")
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder.")
+    return path
+
+
+def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write `.parquet`, `.csv` or `.jsonl`. In CSV, no text can run as a formula."""
+    path = check_output(path)
+    target = path.resolve()
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, partial)
+                _WRITERS[path.suffix.lower()](frame, file)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except (OSError, pl.exceptions.ComputeError) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise InputError(f"Cannot write {path}: {cause}.") from None
