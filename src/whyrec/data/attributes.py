@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from whyrec.data.cells import as_text, cell_text, is_given, map_distinct, only, text_series
+from whyrec.data.cells import as_text, cell_text, is_given, map_distinct, only, without_surrogates
 from whyrec.data.corpus import GRAPH_SCHEMA, ITEM_SCHEMA
 from whyrec.data.numbers import quantities
 from whyrec.data.records import parse_value
@@ -38,7 +39,8 @@ _LEFT_OUT = {
     "is an id, a link or a shop's setting": _any_word(
         "url link href image img im_?url photo thumbnail video src sku barcode upc ean gtin "
         "isbn asin handle slug uuid guid latitude longitude lat lng lon postal zip seo status "
-        "published tax taxable fulfillment updated modified created unnamed"
+        "published tax taxable fulfillment updated modified created unnamed "
+        "option gift_card requires_shipping weight_unit google_shopping"
     ),
 }
 _DESCRIPTIVE = _any_word("brand category categories genre tag author artist manufacturer price")
@@ -102,7 +104,8 @@ def read_attribute(table: Table, column: str) -> pl.Series:
         _CODE.search(words) or _DESCRIPTIVE.search(words) or text.str.contains("^0[0-9]").any()
     )
     is_number = len(units) <= 1 and not is_code and numbers.count() >= 0.8 * text.count()
-    if is_number or (is_price and numbers.count()):
+    # Scraped prices are often scraps of a page. Bands such as "$$" or "low" are short.
+    if is_number or (is_price and (numbers.count() or (text.str.len_bytes() > 30).any())):
         warn_of_unread(table, column, numbers.is_null() & text.is_not_null(), "is not a number")
         return numbers
 
@@ -117,11 +120,11 @@ def read_attribute(table: Table, column: str) -> pl.Series:
 
 
 def _labels(cell: str, separator: str) -> list[str] | None:
-    parts = entries(cell) or re.split(separator, html.unescape(cell))
-    labels = text_series("", [" ".join(html.unescape(part).split()) for part in parts])
     if cell.lower() in ("true", "false"):
         return [cell.lower()]
-    return list(dict.fromkeys(filter(None, labels.str.normalize("NFC")))) or None
+    parts = entries(cell) or re.split(separator, html.unescape(cell))
+    labels = (" ".join(unicodedata.normalize("NFC", html.unescape(p)).split()) for p in parts)
+    return list(dict.fromkeys(filter(None, labels))) or None
 
 
 def entries(cell: str) -> list[str] | None:
@@ -137,12 +140,14 @@ def entries(cell: str) -> list[str] | None:
 def _leaves(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from (f"{str(key).strip(': ')}: {leaf}" for leaf in _leaves(inner))
+            yield from (
+                f"{without_surrogates(str(key)).strip(': ')}: {leaf}" for leaf in _leaves(inner)
+            )
     elif isinstance(value, list | tuple | set):
         for inner in value:
             yield from _leaves(inner)
     elif text := cell_text(value):
-        yield text
+        yield without_surrogates(text)
 
 
 def attribute_edges(items: pl.DataFrame) -> pl.DataFrame:
@@ -169,9 +174,17 @@ def _ranges(values: pl.Series) -> pl.Series:
         cuts, labels = list(distinct[1:]), [_plain(value) for value in distinct] or [""]
     else:
         cuts = _round_cuts(numbers[known], distinct)
-        between = (f"{_plain(low)} to {_plain(high)}" for low, high in pairwise(cuts))
-        labels = [f"under {_plain(cuts[0])}", *between, f"{_plain(cuts[-1])} or more"]
+        labels = _range_labels(cuts, years=bool(np.isin(distinct, np.arange(1500, 2100)).all()))
     return only(pl.Series(labels).gather(np.searchsorted(cuts, numbers, "right")), pl.Series(known))
+
+
+def _range_labels(cuts: list[float], *, years: bool) -> list[str]:
+    first, last = _plain(cuts[0]), _plain(cuts[-1])
+    if years:
+        spans = (dict.fromkeys([_plain(low), _plain(high - 1)]) for low, high in pairwise(cuts))
+        return [f"before {first}", *map(" to ".join, spans), f"{last} or later"]
+    between = (f"{_plain(low)} to {_plain(high)}" for low, high in pairwise(cuts))
+    return [f"under {first}", *between, f"{last} or more"]
 
 
 def _round_cuts(numbers: np.ndarray, distinct: np.ndarray) -> list[float]:

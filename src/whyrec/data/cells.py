@@ -33,11 +33,12 @@ def text_series(name: str, values: list[str | None]) -> pl.Series:
     try:
         return pl.Series(name, values, dtype=pl.String)
     except UnicodeEncodeError:
-        # Half an emoji, left where a site cut a review short.
-        whole = [
-            v and v.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for v in values
-        ]
-        return pl.Series(name, whole, dtype=pl.String)
+        return pl.Series(name, [v and without_surrogates(v) for v in values], dtype=pl.String)
+
+
+def without_surrogates(text: str) -> str:
+    """Replace half an emoji, as is left where a site cut a review short."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def as_text(values: pl.Series) -> pl.Series:

@@ -1,4 +1,4 @@
-"""CSV and TSV. Polars reads a regular file; the `csv` module reads, or places the fault in, the rest."""
+"""CSV and TSV. Polars reads a regular file, and `csv` reads the rest or places their faults."""
 
 import csv
 import io
@@ -18,31 +18,36 @@ from whyrec.data.table import Table, Wanted, counted, shown, warn
 from whyrec.errors import InputError
 
 _BATCH_CELLS = 500_000
+_QUOTED_CELL = re.compile(rb'(?<![^\t\n])"((?:[^"]++|"")*+)"(?![^\t\n])')
 
 
 def read_delimited(name: str, data: bytes, wanted: Wanted) -> Table:
     lines = list(islice(io.BytesIO(data), HEADER_WITHIN_ROWS))
-    cells = [re.split(r"[,;\t|]", line[:20_000].decode(errors="ignore")) for line in lines]
-    above = header_row(cells, wanted)
+    above = header_row([_rough_cells(line, wanted) for line in lines], wanted)
     header = lines[above]
     data = data[sum(map(len, lines[:above])) :]
     separator = _separator(header)
     limits.check_width(name, header.count(separator.encode()))
     quotes_all = header.startswith(b'"')
 
-    grid = None
-    if separator == "\t" and not quotes_all:
-        grid = _with_literal_quotes(data)
-    if grid is None and f'{separator} "'.encode() not in data:
-        grid = _regular(data, separator, '"')
+    literal = separator == "\t" and not quotes_all and _quotes_are_literal(data, header)
+    quote = None if literal else '"'
+    grid = _regular(data, separator, quote)
     if grid is None:
-        grid = pl.concat(_irregular(name, data, separator, above + 1))
+        grid = pl.concat(_irregular(name, data, separator, quote, above + 1))
 
     table = grid_table(name, grid, above + 1, wanted)
     # Spaces around a cell are padding, unless the writer marked where each cell begins and ends.
     columns = (table.frame[column] for column in table.columns)
     cleaned = (unguarded(c if quotes_all else c.str.strip_chars(" \u00a0")) for c in columns)
     return replace(table, frame=table.frame.with_columns(c.replace("", None) for c in cleaned))
+
+
+def _rough_cells(line: bytes, wanted: Wanted) -> list[str]:
+    """A line split well enough to tell whether it is the header."""
+    text = line[:20_000].decode(errors="ignore")
+    splits = (next(csv.reader([text], delimiter=mark), []) for mark in ",;\t|")
+    return max(splits, key=lambda cells: (wanted.count(cells), len(cells)))
 
 
 def _separator(header: bytes) -> str:
@@ -67,27 +72,38 @@ def _regular(data: bytes, separator: str, quote: str | None) -> pl.DataFrame | N
         )
     except pl.exceptions.PolarsError:
         return None
-    # Polars pads short rows without a word, so account for every separator in the file.
+    # Polars takes a quote after a space for part of the text.
+    if quote and any(column.str.starts_with(' "').any() for column in grid):
+        return None
+    # It pads short rows without a word, so account for every separator in the file.
     inside = sum(int(c.str.count_matches(separator, literal=True).sum()) for c in grid)
     empty = int(grid.select(pl.all_horizontal(pl.all().is_null()).sum()).item())
     between = data.count(separator.encode()) - inside
     return grid if between == (grid.height - empty) * (grid.width - 1) else None
 
 
-def _with_literal_quotes(data: bytes) -> pl.DataFrame | None:
-    """The cells of a TSV whose quote marks are the reviewers' own, and not a writer's quoting."""
-    grid = _regular(re.sub(rb"(?m)^[\t ]+$", b"", data), "\t", None)
-    if grid is None:
-        return None
-    marked = pl.concat(c.filter(c.str.contains('"', literal=True)).alias("") for c in grid)
-    needed_quoting = marked.str.contains(r'^".*[",;].*"$').any()
-    return None if needed_quoting and marked.str.contains(r'^"([^"]|"")*"$').all() else grid
+def _quotes_are_literal(data: bytes, header: bytes) -> bool:
+    """Whether a TSV's quote marks are the reviewers' own, and not a writer's quoting."""
+    if b'"' not in data or b'"' in _QUOTED_CELL.sub(b"", data):
+        return True
+    # Each mark is where a writer would put it. Did any cell need them?
+    tabs = header.count(b"\t")
+    for cell in _QUOTED_CELL.finditer(data):
+        # Two reviews can open and close a quote between them, across a whole row of tabs.
+        spans_rows = b"\n" in cell[1] and cell[1].count(b"\t") >= tabs
+        if not spans_rows and re.search(rb'^$|[",;\t\n]', cell[1]):
+            return False
+    return True
 
 
-def _irregular(name: str, data: bytes, separator: str, first_row: int) -> Iterator[pl.DataFrame]:
+def _irregular(
+    name: str, data: bytes, separator: str, quote: str | None, first_row: int
+) -> Iterator[pl.DataFrame]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        text, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
+    )
     header: list[str] = []
     batch: list[list[str]] = []
     short_rows: list[tuple[int, str]] = []

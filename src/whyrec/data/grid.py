@@ -12,13 +12,15 @@ HEADER_WITHIN_ROWS = 50
 
 
 def header_row(rows: Sequence[Sequence[str | None]], wanted: Wanted) -> int:
-    """The first row that names two known columns, or else the first of the fullest rows."""
+    """The row that names the most known columns, of those that only a title or notes precede."""
     known = [wanted.count(row) for row in rows]
     filled = [sum(bool(cell and cell.strip()) for cell in row) for row in rows]
-    if not any(known):
-        return next((n for n, cells in enumerate(filled) if cells > 1), 0)
-    # A line such as "Product,Date" in a preamble is outdone by the real header below it.
-    return max(range(len(rows)), key=lambda n: (known[n], known[n] == 1 and filled[n] > 1, -n))
+    possible = [
+        n
+        for n in range(len(rows))
+        if filled[n] > max(filled[:n], default=0) or (known[n] > 1 and not any(known[:n]))
+    ]
+    return max(possible, key=lambda n: (filled[n] > 1, known[n], -n), default=0)
 
 
 def distinct_headers(name: str, cells: Iterable[str | None], wanted: Wanted) -> list[str]:

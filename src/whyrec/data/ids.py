@@ -19,7 +19,13 @@ def read_ids(table: Table, column: str) -> pl.Series:
                 f"{table.place(rounded, column)}: this id is stored as a floating-point number, "
                 "which has lost its last digits. Load the column as text."
             )
-    return bounded_text(table, column, limits.ID_CHARACTERS)
+    ids = bounded_text(table, column, limits.ID_CHARACTERS)
+    if (shortened := ids.str.contains(r"^[1-9][.,][0-9]+E\+[0-9]{2}$")).any():
+        warn(
+            f"{table.place(shortened, column)}: {shown(ids.filter(shortened)[0])} looks like an "
+            "id that a spreadsheet rounded, so different ids may have become one."
+        )
+    return ids
 
 
 def bounded_text(table: Table, column: str, limit: int) -> pl.Series:
@@ -44,13 +50,10 @@ def joining_column(table: Table, headers: Sequence[str], known: pl.Series | None
     return next((header for header in headers if ids[header].count()), headers[0])
 
 
-def warn_if_disjoint(ours: pl.Series, our_name: str, theirs: pl.Series, their_name: str) -> int:
-    """Count the distinct ids of `ours` that `theirs` lacks, and warn if that is all of them."""
-    ours, theirs = ours.drop_nulls().unique(maintain_order=True), theirs.drop_nulls()
-    absent = int((~ours.is_in(theirs.implode())).sum())
-    if len(theirs) and 0 < absent == len(ours):
+def warn_if_disjoint(ours: pl.Series, our_name: str, theirs: pl.Series, their_name: str) -> None:
+    ours, theirs = ours.drop_nulls(), theirs.drop_nulls()
+    if len(ours) and len(theirs) and not ours.is_in(theirs.implode()).any():
         warn(
             f"No {ours.name} id in {our_name} is in {their_name}: the first has ids such as "
             f"{shown(ours[0])}, and the second such as {shown(theirs[0])}."
         )
-    return absent

@@ -84,11 +84,6 @@ def read_corpus(
         rows = read.frame
         if interactions is not None:
             orders = read_orders(interactions, options, tally, rows)
-            if not tally.skipped.keys() & {
-                "order of an item that the user also reviewed or ordered again"
-            }:
-                for role in ("user", "item"):
-                    warn_if_disjoint(orders[role], "the orders", rows[role], read.name)
             rows = pl.concat([rows, orders], how="diagonal_relaxed")
 
         catalogue, unlisted = Catalogue(), 0

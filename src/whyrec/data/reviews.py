@@ -8,7 +8,7 @@ import polars as pl
 from whyrec.data import layouts, limits
 from whyrec.data.cells import as_text, blank_to_null, only
 from whyrec.data.corpus import REVIEW_SCHEMA
-from whyrec.data.ids import bounded_text, joining_column, read_ids
+from whyrec.data.ids import bounded_text, joining_column, read_ids, warn_if_disjoint
 from whyrec.data.ratings import FIVE_STARS, Scale, read_ratings
 from whyrec.data.sources import Source, read_tables
 from whyrec.data.table import Table, Tally, Wanted, listed, shown, stacked
@@ -97,6 +97,8 @@ def read_orders(
     table = _with_ids(table, tally, "order with no item id")
     table = tally.skip(table, table.frame["user"].is_null(), "order with no user id", "user")
     every, _ = _typed(table, options)
+    for role in known:
+        warn_if_disjoint(every[role], table.name, known[role], "the reviews")
     orders = latest_wins(every).join(
         reviews, on=["user", "item"], how="anti", maintain_order="left"
     )
@@ -140,7 +142,11 @@ def _by_role(
     for role in layouts.ROLES:
         found = [h for h in layouts.candidates(table, role) if h not in headers.values()]
         if found and role not in options.columns:
-            headers[role] = joining_column(table, found, known.get(role))
+            # Reviewers' names are no stand-in for missing ids, unless they are all there is.
+            open_choice = role == "item" or role in known
+            headers[role] = (
+                joining_column(table, found, known.get(role)) if open_choice else found[0]
+            )
         if role in ("user", "item") and role not in headers:
             raise InputError(
                 f"{table.name} has no {role} column. Its columns are {listed(table.headers)}. "

@@ -14,11 +14,10 @@ from whyrec.errors import InputError
 
 
 def _write_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
-    plain = (c.dtype.is_numeric() or c.dtype.is_temporal() for c in frame)
-    frame = pl.DataFrame(
-        [c if keep else guarded(as_text(c)) for c, keep in zip(frame, plain, strict=True)]
+    frame = frame.with_columns(
+        guarded(as_text(c)) for c in frame if not (c.dtype.is_numeric() or c.dtype.is_temporal())
     )
-    # The reader trims unquoted cells. Some spreadsheets also start a new cell at a tab or semicolon.
+    # The reader trims unquoted cells, and some spreadsheets split them at a tab or semicolon.
     delicate = r"^[ \u00a0]|[ \u00a0]$|[;\t]"
     quote_all = any(c.str.contains(delicate).any() for c in frame if c.dtype == pl.String)
     frame.write_csv(file, quote_style="non_numeric" if quote_all else "necessary")

@@ -10,7 +10,7 @@ import polars as pl
 
 from whyrec.demo.writer import Writer, bundled
 
-SAMPLE_USER = "shopper-017"
+SAMPLE_USER = "shopper-007"
 
 _SHOPPERS = 300
 _OPENED = datetime(2023, 1, 1)
@@ -121,7 +121,7 @@ def _purchases(
 
     weights = {product: math.exp(appeal(product)) for product in fame}
     bought = []
-    for _ in range(min(18, 5 + int(chance.expovariate(1 / 3.9)))):
+    for _ in range(min(18, 5 + int(chance.expovariate(1 / 4.1)))):
         [product] = chance.choices(list(weights), list(weights.values()))
         bought.append(product)
         # Somebody who has a tent is less likely to want another.
@@ -136,18 +136,20 @@ def _purchases(
 def _review(
     shopper: Shopper, product: Product, writer: Writer, chance: random.Random
 ) -> tuple[int, str, str]:
-    # People write about what they care about, and about what stands out.
+    writer.begin_review()
+    # People write about what they care about, and about what stands out. An ordinary weight or
+    # price goes without saying.
+    notable = product.strengths + product.faults
     salience = {
-        aspect: 1
-        + 7 * (aspect in shopper.cares_about)
-        + 4 * (aspect in product.strengths + product.faults)
+        aspect: 1 + 7 * (aspect in shopper.cares_about) + 5 * (aspect in notable)
         for aspect in writer.aspects(product.kind)
+        if aspect in notable or aspect not in ("weight", "price")
     }
     opinions = {}
     for _ in range(chance.choice([1, 2, 2, 2, 3, 3])):
         [aspect] = chance.choices(list(salience), list(salience.values()))
         del salience[aspect]
-        odds = 0.96 if aspect in product.strengths else 0.08 if aspect in product.faults else 0.72
+        odds = 0.96 if aspect in product.strengths else 0.08 if aspect in product.faults else 0.75
         opinions[aspect] = chance.random() < odds
 
     stakes = {aspect: 2 if aspect in shopper.cares_about else 1 for aspect in opinions}

@@ -20,6 +20,12 @@ class Writer:
         self._chance = chance
         self._bank = bundled("phrases.toml")
         self._written: set[str] = set()
+        self._setting: dict[str, list[str]] = {}
+
+    def begin_review(self) -> None:
+        """A review tells of one trip and one companion."""
+        slots = self._bank["slots"]
+        self._setting = {name: [self._chance.choice(slots[name])] for name in ("trip", "person")}
 
     def aspects(self, category: str) -> list[str]:
         return [name for name in (*self._bank[category], *self._bank["shared"]) if name != "slots"]
@@ -41,7 +47,7 @@ class Writer:
         return self._compose(self._bank["titles"][mood], category)
 
     def _compose(self, phrases: list[str], category: str) -> str:
-        slots = self._bank["slots"] | self._bank[category]["slots"]
+        slots = self._bank["slots"] | self._bank[category]["slots"] | self._setting
         text = self._chance.choice(phrases)
         while "<" in text or "{" in text:
             text = _CHOICE.sub(lambda match: self._chance.choice(match[1].split("|")), text)
