@@ -12,9 +12,10 @@ import polars as pl
 
 from whyrec.data.cells import as_text, cell_text, is_given, map_distinct, only, without_surrogates
 from whyrec.data.corpus import GRAPH_SCHEMA, ITEM_SCHEMA
-from whyrec.data.numbers import quantities
+from whyrec.data.numbers import finite, quantities
 from whyrec.data.records import parse_value
 from whyrec.data.table import Table, column_name, warn_of_unread
+from whyrec.data.times import from_numbers
 
 
 def _any_word(words: str) -> re.Pattern[str]:
@@ -92,6 +93,8 @@ def read_attribute(table: Table, column: str) -> pl.Series:
 
     if re.search(r"(^|_)(date|released?)(_|$)", words):
         years = text.str.extract(r"\b(1[5-9][0-9]{2}|20[0-9]{2})\b").cast(pl.Float64)
+        if (finite(text) > 9999).any():
+            years = from_numbers(finite(text)).dt.year().cast(pl.Float64).fill_null(years)
         if 2 * years.count() > text.count():
             return years
     is_price = bool(re.search(r"(^|_)price$", words))

@@ -36,11 +36,10 @@ def read_delimited(name: str, data: bytes, wanted: Wanted) -> Table:
     if grid is None:
         grid = pl.concat(_irregular(name, data, separator, quote, above + 1))
 
-    table = grid_table(name, grid, above + 1, wanted)
     # Spaces around a cell are padding, unless the writer marked where each cell begins and ends.
-    columns = (table.frame[column] for column in table.columns)
-    cleaned = (unguarded(c if quotes_all else c.str.strip_chars(" \u00a0")) for c in columns)
-    return replace(table, frame=table.frame.with_columns(c.replace("", None) for c in cleaned))
+    table = grid_table(name, grid, above + 1, wanted, trim=not quotes_all)
+    cells = (unguarded(table.frame[column]) for column in table.columns)
+    return replace(table, frame=table.frame.with_columns(cells))
 
 
 def _rough_cells(line: bytes, wanted: Wanted) -> list[str]:

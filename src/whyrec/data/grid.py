@@ -1,11 +1,12 @@
 """What CSV files and spreadsheets share: a header somewhere near the top, and blank rows."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from whyrec.data import limits
-from whyrec.data.table import ROW, Table, Wanted, header_key, shown
+from whyrec.data.table import Table, Wanted, header_key, shown, warn
 from whyrec.errors import InputError
 
 HEADER_WITHIN_ROWS = 50
@@ -36,15 +37,27 @@ def distinct_headers(name: str, cells: Iterable[str | None], wanted: Wanted) -> 
     return list(headers)
 
 
-def grid_table(name: str, grid: pl.DataFrame, first_row: int, wanted: Wanted) -> Table:
+def grid_table(
+    name: str, grid: pl.DataFrame, first_row: int, wanted: Wanted, *, trim: bool = True
+) -> Table:
     """A table from strings whose first row, numbered `first_row` in the file, is the header."""
     cells = grid.row(0)
-    headers = distinct_headers(name, cells, wanted)
     body = grid.slice(1)
     blank = pl.all_horizontal(~pl.all().str.contains(r"\S").fill_null(False))
     # Files that were joined end to end repeat their header.
     repeated = pl.all_horizontal(pl.nth(n).eq_missing(cell) for n, cell in enumerate(cells))
-    data = body.select(~blank & ~repeated).to_series()
-    body.columns = headers
-    rows = pl.int_range(first_row + 1, first_row + 1 + body.height, eager=True).alias(ROW)
-    return Table.of(name, body, wanted, rows=rows).filter(data)
+    is_data = body.select(~blank & ~repeated).to_series()
+    if is_data.any() and _is_totals(body.row(last := is_data.arg_true()[-1])):
+        warn(f"{name}, row {first_row + 1 + last}: left out this row of totals.")
+        is_data[last] = False
+
+    body.columns = distinct_headers(name, cells, wanted)
+    rows = pl.int_range(first_row + 1, first_row + 1 + body.height, eager=True)
+    table = Table.of(name, body, wanted, rows=rows).filter(is_data)
+    text = pl.col(pl.String).str.strip_chars(" \u00a0") if trim else pl.col(pl.String)
+    return replace(table, frame=table.frame.with_columns(text.replace("", None)))
+
+
+def _is_totals(row: Sequence[str | None]) -> bool:
+    is_labelled = (row[0] or "").lower().strip(": ") in ("total", "totals", "grand total")
+    return is_labelled and not all(row)

@@ -7,6 +7,7 @@ ID_CHARACTERS = 1_000
 LINE_BYTES = 16 * 2**20
 NESTING = 32
 COLUMNS = 10_000
+SHEET_CELLS = 100_000_000
 TEXT_FILE_BYTES = 16 * 2**30
 # Review text packs about 4 to 1, and the most repetitive tables about 50 to 1.
 EXPANSION = 200

@@ -115,6 +115,9 @@ def _read_file(path: Path, query: str | None, wanted: Wanted) -> Table:
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(name, data, wanted)
     data = as_utf8(name, data)
+    if data.startswith((b"```", b"//")):
+        # A code fence or comment that was pasted along with the table.
+        data = data[data.find(b"\n") :].rstrip().removesuffix(b"\n```")
     return (read_json if STARTS_LIKE_JSON.match(data) else read_delimited)(name, data, wanted)
 
 

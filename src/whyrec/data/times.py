@@ -42,7 +42,7 @@ def read_times(table: Table, order: DateOrder | None) -> pl.Series:
         return cells.cast(_TIME)
 
     cells = cells if cells.dtype.is_numeric() else as_text(cells)
-    times = _from_numbers(finite(cells))
+    times = from_numbers(finite(cells))
     if cells.dtype == pl.String:
         for spelling in _ISO_FORMATS:
             # Without the check, "01-02-03" would be a day in the year 1.
@@ -62,7 +62,9 @@ def read_times(table: Table, order: DateOrder | None) -> pl.Series:
     return times.alias("time")
 
 
-def _from_numbers(numbers: pl.Series) -> pl.Series:
+def from_numbers(numbers: pl.Series) -> pl.Series:
+    """20240131, a year, a spreadsheet's count of days, or time since 1970."""
+
     def mostly_between(low: int, high: int) -> bool:
         return 2 * int(numbers.is_between(low, high).sum()) > numbers.count()
 

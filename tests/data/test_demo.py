@@ -1,0 +1,30 @@
+import polars as pl
+
+from whyrec.data import read_corpus
+from whyrec.demo import SAMPLE_USER, shop
+
+REVIEWS, ITEMS = shop()
+
+
+def test_the_shop_is_seeded():
+    assert shop()[0].equals(REVIEWS)
+    assert not shop(seed=1)[0].equals(REVIEWS)
+
+
+def test_the_shop_reads_cleanly():
+    report = read_corpus(REVIEWS, items=ITEMS).report
+    assert (report["users"], report["items"]) == (300, 60)
+    assert report["reviews"] == report["with_text"] == REVIEWS.height > 2000
+    assert report["attributes"] == ["brand", "category", "tags", "price"]
+    assert min(report["stars"].values()) > 0
+
+
+def test_reviews_are_finished_and_rarely_repeat_a_sentence_about_an_item():
+    assert not (REVIEWS["title"] + REVIEWS["text"]).str.contains("[<>{}|]").any()
+    sentences = REVIEWS.select("item", pl.col("text").str.extract_all(r"\w[^.]+")).explode("text")
+    assert sentences.n_unique() > 0.85 * sentences.height
+
+
+def test_the_sample_user_has_a_taste():
+    texts = REVIEWS.filter(user=SAMPLE_USER)["text"]
+    assert texts.str.contains("weight|light").sum() >= len(texts) / 2 >= 3
