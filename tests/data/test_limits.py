@@ -67,6 +67,13 @@ def test_too_many_columns(saved):
         read_corpus(saved("user,item" + ",x" * 2 * limits.COLUMNS + "\n"))
 
 
+def test_a_small_file_cannot_make_a_huge_table(saved):
+    with pytest.raises(InputError, match="more than 99% of them empty"):
+        read_corpus(saved("user,item" + ",x" * 5_000 + "\n" * 100_000))
+    with pytest.raises(InputError, match="more than 99% of them empty"):
+        read_corpus([{"user": 1, "item": 1}], items=[{"item": n, n: 1} for n in range(5_000)])
+
+
 def test_a_json_array_on_one_line_is_not_a_long_line(saved):
     record = '{"user": null, "item": 1, "text": "%s"}' % ("x" * 100_000)
     assert read_corpus(saved(f"[{','.join([record] * 200)}]")).report["reviews"] == 200

@@ -9,7 +9,7 @@ from datetime import datetime
 
 import polars as pl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from whyrec.data import attribute_edges, latest_wins, read_corpus, read_table, write_table
@@ -55,6 +55,8 @@ def test_a_written_table_reads_back_exactly(suffix, tmp_path, rows):
     st.sampled_from(["\n", "\r\n"]),
 )
 def test_any_dialect_and_encoding_keeps_the_text(saved, cells, separator, quoting, encoding, end):
+    # A cell with both can look exactly like two rows of a TSV with literal quotes.
+    assume(separator != "\t" or not any("\t" in cell and "\n" in cell for cell in cells))
     rows = [("user", "text", "item"), *((str(n), cell, "i") for n, cell in enumerate(cells))]
     text = io.StringIO()
     csv.writer(text, delimiter=separator, quoting=quoting, lineterminator=end).writerows(rows)

@@ -110,6 +110,8 @@ def test_a_short_row_is_kept_and_placed(saved):
         (b"PK\x03\x04 and no more", "damaged workbook"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)) * 9, "is binary"),
         (bytes(5000), "is binary"),
+        (("user,item,text\n" + "a,1,Отличная лёгкая палатка\n" * 3).encode("cp1251"), "encoding"),
+        ("// nothing yet\n", "is empty"),
     ],
     ids=lambda value: repr(value)[:30],
 )
@@ -125,6 +127,7 @@ def test_sources_that_are_not_there(tmp_path):
         (tmp_path / "gone.csv", "Cannot read .*gone.csv: No such file"),
         (tmp_path / "*.csv", "No file matches"),
         (tmp_path, "holds no data files"),
+        ("~old copy.csv", "No such file"),
         (7, "Expected a path or a data frame"),
     ]:
         with pytest.raises(InputError, match=message):

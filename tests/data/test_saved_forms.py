@@ -4,11 +4,13 @@ import csv
 import gzip
 import io
 import json
+import uuid
 from datetime import datetime
 
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
@@ -161,6 +163,13 @@ def test_long_numeric_ids_keep_every_digit(saved, tmp_path):
     ]
     pl.DataFrame({"user": [7], "item": [9780141036144]}).write_excel(book := tmp_path / "r.xlsx")
     assert read_corpus(book).reviews["user", "item"].rows() == [("7", "9780141036144")]
+
+
+def test_uuids_in_parquet_are_spelt_as_uuids(tmp_path):
+    users = [uuid.UUID(int=1), uuid.UUID(int=2**128 - 1)]
+    table = pa.table({"user": pa.array([user.bytes for user in users], pa.uuid()), "item": [1, 1]})
+    pq.write_table(table, path := tmp_path / "reviews.parquet")
+    assert read_corpus(path).reviews["user"].to_list() == list(map(str, users))
 
 
 def test_ids_that_pandas_made_floats():

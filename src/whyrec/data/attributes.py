@@ -127,6 +127,9 @@ def _labels(cell: str, separator: str) -> list[str] | None:
         return [cell.lower()]
     parts = entries(cell) or re.split(separator, html.unescape(cell))
     labels = (" ".join(unicodedata.normalize("NFC", html.unescape(p)).split()) for p in parts)
+    if cell.startswith("{"):
+        # A record about an author or a brand also holds a biography and a picture.
+        labels = (label for label in labels if len(label) <= 100 and "://" not in label)
     return list(dict.fromkeys(filter(None, labels))) or None
 
 

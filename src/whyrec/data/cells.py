@@ -2,6 +2,7 @@
 
 import json
 import math
+import uuid
 from collections.abc import Callable
 from typing import Any
 
@@ -25,8 +26,15 @@ def cell_text(value: object) -> str | None:
     if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=cell_text, skipkeys=True)
     if isinstance(value, bytes):
-        return value.decode(errors="replace")
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return _binary_id(value)
     return str(value)
+
+
+def _binary_id(value: bytes) -> str:
+    return str(uuid.UUID(bytes=value)) if len(value) == 16 else value.hex()
 
 
 def text_series(name: str, values: list[str | None]) -> pl.Series:
@@ -42,6 +50,11 @@ def without_surrogates(text: str) -> str:
 
 
 def as_text(values: pl.Series) -> pl.Series:
+    if values.dtype.is_extension():
+        values = values.ext.storage()
+    # Parquet stores a UUID as 16 bytes, some of which spell text by chance.
+    if values.dtype == pl.Binary and (values.bin.size() == 16).all():
+        return text_series(values.name, [value and _binary_id(value) for value in values])
     if values.dtype.is_float():
         # One missing id turns a pandas column of whole numbers into floats.
         return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")

@@ -14,8 +14,7 @@ from whyrec.errors import InputError
 _CHUNK = 2**20
 _ENCODINGS = ["cp1252", "utf_16", "utf_16_le", "utf_16_be"]
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-# Curly quotes, dashes and accented letters as UTF-8 writes them.
-_UTF8_SEQUENCE = re.compile(rb"\xe2\x80[\x90-\xa6]|\xc3[\xa0-\xbc]")
+_UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
 _JSON_DOCUMENT = re.compile(rb'\W{0,20}(\[\s*\{|\{\s*"\w+"\s*:\s*\[\s*\{)')
 
 
@@ -54,6 +53,9 @@ def as_utf8(name: str, data: bytes) -> bytes:
     if len(_CONTROL.findall(sample)) > max(2, len(sample) // 20):
         raise _not_a_table(name)
     data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if data.startswith((b"```", b"//")):
+        # A code fence or comment that was pasted along with the table.
+        data = b"\n" + data.partition(b"\n")[2].rstrip().removesuffix(b"```")
     if not data or data.isspace():
         raise InputError(f"{name} is empty.")
     return data
@@ -73,19 +75,20 @@ def _recoded(name: str, data: bytes) -> bytes:
 
     # UTF-16 has a zero byte in each letter of a header, and Windows-1252 has none.
     encodings = _ENCODINGS[1:] if b"\0" in data[:16] else _ENCODINGS[:2]
-    match = from_bytes(
-        data, cp_isolation=encodings, threshold=10, preemptive_behaviour=False
-    ).best()
+    match = from_bytes(data, cp_isolation=encodings, threshold=1, preemptive_behaviour=False).best()
     if match is None:
         raise _not_a_table(name)
-    if (
-        match.encoding == "cp1252"
-        and _UTF8_SEQUENCE.search(data)
-        and not _CONTROL.search(data[:4096])
-    ):
-        row = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
-        raise InputError(f"{name}, row {row}: this is not UTF-8, though other rows are.")
+    if match.encoding == "cp1252":
+        _refuse_damaged_utf8(name, data)
     return str(match).encode()
+
+
+def _refuse_damaged_utf8(name: str, data: bytes) -> None:
+    """Read as Windows-1252, a UTF-8 file with one bad byte would have every accent garbled."""
+    text = data.decode(errors="replace")
+    if len(_UTF8_SEQUENCE.findall(data)) >= text.count("\ufffd"):
+        row = text.partition("\ufffd")[0].count("\n") + 1
+        raise InputError(f"{name}, row {row}: this is not UTF-8, though other rows are.")
 
 
 def _not_a_table(name: str) -> InputError:

@@ -27,7 +27,9 @@ def read_delimited(name: str, data: bytes, wanted: Wanted) -> Table:
     header = lines[above]
     data = data[sum(map(len, lines[:above])) :]
     separator = _separator(header)
-    limits.check_width(name, header.count(separator.encode()))
+    width = header.count(separator.encode()) + 1
+    limits.check_width(name, width)
+    limits.check_sparseness(name, width * data.count(b"\n"), filled=len(data))
     quotes_all = header.startswith(b'"')
 
     literal = separator == "\t" and not quotes_all and _quotes_are_literal(data, header)
@@ -88,11 +90,18 @@ def _quotes_are_literal(data: bytes, header: bytes) -> bool:
     # Each mark is where a writer would put it. Did any cell need them?
     tabs = header.count(b"\t")
     for cell in _QUOTED_CELL.finditer(data):
-        # Two reviews can open and close a quote between them, across a whole row of tabs.
-        spans_rows = b"\n" in cell[1] and cell[1].count(b"\t") >= tabs
+        # Two reviews can open and close a quote between them. Their lines are then whole rows.
+        spans_rows = b"\n" in cell[1] and all(
+            line.count(b"\t") == tabs for line in _lines_around(data, *cell.span()) if line
+        )
         if not spans_rows and re.search(rb'^$|[",;\t\n]', cell[1]):
             return False
     return True
+
+
+def _lines_around(data: bytes, start: int, end: int) -> list[bytes]:
+    stop = data.find(b"\n", end)
+    return data[data.rfind(b"\n", 0, start) + 1 : len(data) if stop < 0 else stop].split(b"\n")
 
 
 def _irregular(

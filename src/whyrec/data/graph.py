@@ -10,7 +10,7 @@ import polars as pl
 from whyrec.data.cells import blank_to_null
 from whyrec.data.ids import read_ids
 from whyrec.data.layouts import ENTITY_NAMES, GRAPH_NAMES, LINK_NAMES
-from whyrec.data.sources import Source, read_tables
+from whyrec.data.sources import Source, local_path, read_tables
 from whyrec.data.table import Tally, Wanted, stacked
 
 
@@ -34,7 +34,7 @@ def read_entity_names(source: Source, tally: Tally) -> pl.DataFrame:
 
 def _link_files(source: Source) -> list[Path]:
     parts = source if isinstance(source, list | tuple) else [source]
-    paths = [Path(part).expanduser() for part in parts if isinstance(part, str | os.PathLike)]
+    paths = [local_path(part) for part in parts if isinstance(part, str | os.PathLike)]
     links = [path.with_suffix(".link") for path in paths if path.suffix.lower() == ".kg"]
     return [link for link in links if link.is_file()]
 

@@ -8,6 +8,8 @@ LINE_BYTES = 16 * 2**20
 NESTING = 32
 COLUMNS = 10_000
 SHEET_CELLS = 100_000_000
+SPARSENESS = 100
+SMALL_TABLE_CELLS = 10_000_000
 TEXT_FILE_BYTES = 16 * 2**30
 # Review text packs about 4 to 1, and the most repetitive tables about 50 to 1.
 EXPANSION = 200
@@ -24,6 +26,15 @@ def check_size(name: str, unpacked: int, packed: int) -> None:
         raise InputError(
             f"{name} unpacks to more than the limit of {EXPANSION} times its size. "
             "If it is a real table, unpack it first."
+        )
+
+
+def check_sparseness(name: str, cells: int, filled: int) -> None:
+    """Empty cells take memory too, so a small file could otherwise make a huge table."""
+    if cells > max(SMALL_TABLE_CELLS, SPARSENESS * filled):
+        raise InputError(
+            f"{name} makes a table of {cells:,} cells, more than {1 - 1 / SPARSENESS:.0%} of them "
+            "empty. Remove its blank rows or its rarely used columns."
         )
 
 

@@ -17,7 +17,7 @@ from whyrec.data.items import Catalogue, ItemsFile, with_titles
 from whyrec.data.layouts import NAMES
 from whyrec.data.ratings import Scale
 from whyrec.data.reviews import ReviewOptions, Reviews, read_orders, read_reviews
-from whyrec.data.sources import Source, files_in, named_like, read_tables
+from whyrec.data.sources import Source, files_in, local_path, named_like, read_tables
 from whyrec.data.sql import SqlQuery
 from whyrec.data.table import Table, Tally, Wanted, column_name, shown, stacked, warn
 from whyrec.data.times import DateOrder
@@ -118,7 +118,7 @@ def _with_companions(source: Source) -> tuple[Source, dict[str, list[Path]]]:
     """The reviews in a data set's folder or a RecBole `.inter` file, and the files beside them."""
     if not isinstance(source, str | os.PathLike) or not os.fspath(source):
         return source, {}
-    path = Path(source).expanduser()
+    path = local_path(source)
     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long.
         files = files_in(path)
     elif path.suffix.lower() == ".inter":

@@ -101,6 +101,7 @@ def records_table(name: str, rows: Iterable[tuple[int, Any]], wanted: Wanted) ->
     kept: dict[Any, str | None] = {}
     frames = [pl.DataFrame(schema={ROW: pl.Int64})]
     remaining = iter(rows)
+    height = filled = 0
     while batch := list(islice(remaining, _BATCH_ROWS)):
         for number, record in batch:
             if not isinstance(record, Mapping):
@@ -112,6 +113,9 @@ def records_table(name: str, rows: Iterable[tuple[int, Any]], wanted: Wanted) ->
                     header = str(key).encode(errors="replace").decode().replace("\0", "")
                     kept[key] = header if wanted.keeps(header) else None
                 limits.check_width(name, len(kept))
+        height += len(batch)
+        filled += sum(len(record) for _, record in batch)
+        limits.check_sparseness(name, height * sum(map(bool, kept.values())), filled)
         columns = {
             header: text_series(header, [cell_text(record.get(key)) for _, record in batch])
             for key, header in kept.items()

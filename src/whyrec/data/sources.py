@@ -57,6 +57,11 @@ def read_tables(source: Source, wanted: Wanted) -> list[Table]:
     return [Table.of(_FRAME, _as_polars(source, wanted), wanted, typed=True)]
 
 
+def local_path(name: PathName) -> Path:
+    # Unlike `Path.expanduser`, this takes "~old.csv" for a file when there is no such user.
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
 def files_in(folder: Path) -> list[Path]:
     return sorted(
         path
@@ -83,7 +88,7 @@ def _read_named(source: PathName, query: str | None, wanted: Wanted) -> list[Tab
 
 
 def _paths(name: str) -> list[Path]:
-    path = Path(name).expanduser()
+    path = local_path(name)
     if not name:
         raise InputError("The file name is empty.")
     if path.is_dir():
@@ -115,9 +120,6 @@ def _read_file(path: Path, query: str | None, wanted: Wanted) -> Table:
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(name, data, wanted)
     data = as_utf8(name, data)
-    if data.startswith((b"```", b"//")):
-        # A code fence or comment that was pasted along with the table.
-        data = data[data.find(b"\n") :].rstrip().removesuffix(b"\n```")
     return (read_json if STARTS_LIKE_JSON.match(data) else read_delimited)(name, data, wanted)
 
 
@@ -146,7 +148,7 @@ def _as_polars(source: Any, wanted: Wanted) -> pl.DataFrame:
 
 def _from_pandas(name: str, column: Any) -> pl.Series:
     # A column of objects may mix types, and most other kinds convert only with PyArrow installed.
-    if column.dtype != object:
+    if column.dtype != object and not column.dtype.name.startswith(("period", "interval")):
         try:
             return pl.Series(name, column)
         except (ImportError, TypeError, ValueError):

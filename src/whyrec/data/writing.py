@@ -3,6 +3,7 @@
 import os
 import shutil
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,6 +11,7 @@ import polars as pl
 
 from whyrec.data.cells import as_text
 from whyrec.data.formulas import guarded
+from whyrec.data.sources import local_path
 from whyrec.errors import InputError
 
 
@@ -23,7 +25,7 @@ def _write_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
     frame.write_csv(file, quote_style="non_numeric" if quote_all else "necessary")
 
 
-_WRITERS = {
+_WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], None]] = {
     ".parquet": lambda frame, file: frame.write_parquet(file),
     ".csv": _write_csv,
     ".jsonl": lambda frame, file: frame.write_ndjson(file),
@@ -32,7 +34,7 @@ _WRITERS = {
 
 def check_output(path: str | os.PathLike[str]) -> Path:
     """Refuse a path that `write_table` would refuse. Call it before long work."""
-    path = Path(path).expanduser()
+    path = local_path(path)
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"Cannot write {path}: its name must end in .parquet, .csv or .jsonl.")
     if path.is_dir():
