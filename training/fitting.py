@@ -23,12 +23,14 @@ def tagging_loss(logits: Tensor, targets: Tensor) -> Tensor:
     return -(targets * log_p).sum() / (targets.shape[0] * targets.shape[1])
 
 
-def batches_by_length(lengths: Sequence[int], tokens: int, rng: np.random.Generator) -> list[np.ndarray]:
+def batches_by_length(
+    lengths: Sequence[int], tokens: int, rng: np.random.Generator
+) -> list[np.ndarray]:
     """Shuffled batches of sentences of one length, so that nothing is padded."""
     sizes, batches = np.asarray(lengths), []
     for length in np.unique(sizes):
         rows = rng.permutation(np.flatnonzero(sizes == length))
-        batches += np.array_split(rows, -(-len(rows) * length // tokens))
+        batches += np.array_split(rows, len(rows) * length // tokens + 1)
     return [batches[i] for i in rng.permutation(len(batches)) if len(batches[i])]
 
 
@@ -67,6 +69,8 @@ def train(
             recent.append(loss.item())
             if schedule.last_epoch % 100 == 0:
                 seconds = time.monotonic() - started
-                print(f"{schedule.last_epoch}/{steps} loss {np.mean(recent[-100:]):.4f} {seconds:.0f}s")
+                print(
+                    f"{schedule.last_epoch}/{steps} loss {np.mean(recent[-100:]):.4f} {seconds:.0f}s"
+                )
         model.eval()
         after_epoch()

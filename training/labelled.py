@@ -84,7 +84,9 @@ def read_mams(data: Path, part: str) -> list[Sentence]:
         Sentence(
             row.findtext("text", ""),
             [
-                Span(int(t.attrib["from"]), int(t.attrib["to"]), SENTIMENTS[t.attrib["polarity"][:3]])
+                Span(
+                    int(t.attrib["from"]), int(t.attrib["to"]), SENTIMENTS[t.attrib["polarity"][:3]]
+                )
                 for t in row.iter("aspectTerm")
             ],
         )

@@ -37,7 +37,9 @@ def encode(texts: list[str]) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """Token ids and character offsets. Text is lower-cased, since the student cannot see case."""
     tokenizer = AutoTokenizer.from_pretrained(BASE, add_prefix_space=True)
     encoded = tokenizer([text.lower() for text in texts], return_offsets_mapping=True)
-    return [np.array(r) for r in encoded["input_ids"]], [np.array(r) for r in encoded["offset_mapping"]]
+    return [np.array(r) for r in encoded["input_ids"]], [
+        np.array(r) for r in encoded["offset_mapping"]
+    ]
 
 
 def gold_targets(sentence: labelled.Sentence, offsets: np.ndarray) -> np.ndarray:

@@ -1,1 +1,46 @@
 """Recommendations from customer reviews, with reasons and quotes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from whyrec.errors import InputError, StoreError, UnknownItemError, WhyrecError, WhyrecWarning
+
+if TYPE_CHECKING:
+    from whyrec.data import Corpus, read_corpus
+    from whyrec.recommender.core import Recommender
+    from whyrec.recommender.fitting import extract, extract_text, fit, load
+
+# Imported on first use, so that `import whyrec` and `whyrec --help` are instant.
+_HOMES = {
+    "Corpus": "data",
+    "read_corpus": "data",
+    "Recommender": "recommender.core",
+    "extract": "recommender.fitting",
+    "extract_text": "recommender.fitting",
+    "fit": "recommender.fitting",
+    "load": "recommender.fitting",
+}
+__all__ = [
+    "Corpus",
+    "InputError",
+    "Recommender",
+    "StoreError",
+    "UnknownItemError",
+    "WhyrecError",
+    "WhyrecWarning",
+    "extract",
+    "extract_text",
+    "fit",
+    "load",
+    "read_corpus",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'whyrec' has no attribute {name!r}")
+    return getattr(import_module(f"whyrec.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,53 @@
+"""The `whyrec` command. Each module holds a few commands, and imports the library only to run them."""
+
+import sys
+import warnings
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from whyrec import progress
+from whyrec.cli import demo, fitting, reading, recommending
+from whyrec.cli.terminal import ProgressBars, say
+from whyrec.errors import WhyrecError, WhyrecWarning
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for module in (demo, fitting, recommending, reading):
+    app.add_typer(module.commands)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"whyrec {version('whyrec')}")
+        raise typer.Exit
+
+
+@app.callback()
+def whyrec(
+    _: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    """Turn customer reviews into recommendations, and say why. Start with: whyrec demo"""
+
+
+def main() -> None:
+    show_other_warning = warnings.showwarning
+
+    def show_warning(message: Warning | str, category: type[Warning], *where: object) -> None:
+        if issubclass(category, WhyrecWarning):
+            say(str(message), label="warning", style="yellow")
+        else:
+            show_other_warning(message, category, *where)  # type: ignore[arg-type]
+
+    warnings.showwarning = show_warning  # type: ignore[assignment]
+    try:
+        with progress.shown_by(ProgressBars()):
+            app(prog_name="whyrec")
+    except (WhyrecError, OSError, MemoryError) as error:
+        say(str(error) or "There is not enough memory.", label="error", style="bold red")
+        sys.exit(1)

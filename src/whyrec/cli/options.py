@@ -1,0 +1,141 @@
+"""Options that several commands share."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from whyrec.errors import InputError
+
+if TYPE_CHECKING:
+    from whyrec.data import Corpus
+
+_INPUT, _TEXT = "Input", "Reading the text"
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder, made by whyrec fit.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+Device = Annotated[str, Option(help="Where graph models train: cpu or cuda.")]
+Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A model setting.")]
+
+
+class OptionGroup:
+    """A dataclass whose fields are options. `with_groups` spreads it into a command."""
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take `OptionGroup` parameters, which Typer has no notion of."""
+    parameters = inspect.signature(command).parameters
+    groups = {
+        name: p.annotation
+        for name, p in parameters.items()
+        if inspect.isclass(p.annotation) and issubclass(p.annotation, OptionGroup)
+    }
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        command(**given)
+
+    spread = [p for name, p in parameters.items() if name not in groups]
+    spread += [p for group in groups.values() for p in inspect.signature(group).parameters.values()]
+    run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in spread])  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in spread}
+    return run
+
+
+def pairs(given: Sequence[str] | None, flag: str) -> list[tuple[str, str]]:
+    for text in given or ():
+        if "=" not in text:
+            raise InputError(f"{flag} takes NAME=VALUE, not {text!r}.")
+    return [
+        (name.strip(), value) for name, _, value in (text.partition("=") for text in given or ())
+    ]
+
+
+def names(given: str | None) -> list[str] | None:
+    return None if given is None else [name.strip() for name in given.split(",") if name.strip()]
+
+
+@dataclass
+class Inputs(OptionGroup):
+    reviews: Annotated[
+        list[str], Argument(metavar="REVIEWS", help="Files, a folder, a glob or a database.")
+    ]
+    items: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Titles and attributes of items.", rich_help_panel=_INPUT),
+    ] = None
+    graph: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Triples: head, relation, tail.", rich_help_panel=_INPUT),
+    ] = None
+    entity_names: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Names for the graph's nodes.", rich_help_panel=_INPUT),
+    ] = None
+    interactions: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Orders that have no review.", rich_help_panel=_INPUT),
+    ] = None
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ROLE=NAME", help="Name a column, as in user=email.", rich_help_panel=_INPUT
+        ),
+    ] = None
+    attributes: Annotated[
+        str | None,
+        Option(metavar="A,B", help="Columns of the items file to use.", rich_help_panel=_INPUT),
+    ] = None
+    query: Annotated[
+        str | None,
+        Option(metavar="SQL", help="What to read from a database.", rich_help_panel=_INPUT),
+    ] = None
+    date_order: Annotated[
+        Literal["day-first", "month-first"] | None,
+        Option(help="How to read 01/02/2024.", rich_help_panel=_INPUT),
+    ] = None
+    rating_scale: Annotated[
+        tuple[float, float] | None,
+        Option(metavar="LOW HIGH", help="The ratings' range.", rich_help_panel=_INPUT),
+    ] = None
+
+    def read(self, keep: Sequence[str] = ()) -> "Corpus":
+        from whyrec.data import read_corpus
+
+        return read_corpus(
+            self.reviews[0] if len(self.reviews) == 1 else self.reviews,
+            items=self.items,
+            graph=self.graph,
+            entity_names=self.entity_names,
+            interactions=self.interactions,
+            columns=dict(pairs(self.column, "--column")),
+            attributes=names(self.attributes),
+            keep=keep,
+            query=self.query,
+            date_order=self.date_order,
+            rating_scale=self.rating_scale,
+        )
+
+
+@dataclass
+class TextOptions(OptionGroup):
+    aspects: Annotated[
+        str | None,
+        Option(
+            metavar="A,B,C", help="Aspects to use, or a .toml file of them.", rich_help_panel=_TEXT
+        ),
+    ] = None
+    mentions: Annotated[
+        str | None, Option(metavar="FILE", help="Your own mentions table.", rich_help_panel=_TEXT)
+    ] = None
+
+    def arguments(self) -> dict[str, Any]:
+        """For `whyrec.fit` and its like."""
+        return {"aspects": self.aspects, "mentions": self.mentions}

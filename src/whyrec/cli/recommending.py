@@ -1,0 +1,163 @@
+"""`recommend`, `similar`, `explain` and `item`: questions to a saved model."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+import whyrec
+from whyrec.cli import cards
+from whyrec.cli.options import Folder, Json, OptionGroup, with_groups
+from whyrec.cli.terminal import print_json, say
+from whyrec.errors import InputError
+
+commands = Typer()
+
+Count = Annotated[int, Option("-k", min=1, help="How many items.")]
+User = Annotated[str | None, Option(metavar="ID", help="A user of the reviews.")]
+Liked = Annotated[list[str] | None, Option(metavar="ITEM", help="An item that they like.")]
+Disliked = Annotated[list[str] | None, Option(metavar="ITEM", help="An item that they dislike.")]
+ItemArgument = Annotated[str | None, Argument(metavar="ITEM", help="An item's id.")]
+ItemOption = Annotated[str | None, Option("--item", metavar="ID", help="The same as ITEM.")]
+
+
+@dataclass
+class Filters(OptionGroup):
+    where: Annotated[
+        list[str] | None,
+        Option(metavar="TEST", help="As in brand=Boss or 'price<=20'.", rich_help_panel="Filters"),
+    ] = None
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="ITEM", help="Choose among these.", rich_help_panel="Filters"),
+    ] = None
+    exclude: Annotated[
+        list[str] | None, Option(metavar="ITEM", help="Leave this out.", rich_help_panel="Filters")
+    ] = None
+
+    def arguments(self) -> dict[str, Any]:
+        from whyrec.recommender.catalogue import parse_where
+
+        return {
+            "where": parse_where(self.where or ()),
+            "only": self.only or None,
+            "exclude": self.exclude or (),
+        }
+
+
+@commands.command()
+@with_groups
+def recommend(
+    folder: Folder,
+    filters: Filters,
+    user: User = None,
+    k: Count = 10,
+    liked: Liked = None,
+    disliked: Disliked = None,
+    cares_about: Annotated[
+        list[str] | None, Option(metavar="NAME", help="An aspect or attribute to favour.")
+    ] = None,
+    avoids: Annotated[
+        list[str] | None, Option(metavar="NAME", help="An aspect or attribute to steer away from.")
+    ] = None,
+    diversity: Annotated[float, Option(min=0, max=1, help="How much to vary the list.")] = 0.0,
+    all_users: Annotated[
+        bool, Option("--all-users", help="Write every user's list to --output.")
+    ] = False,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="A .parquet, .csv or .jsonl file.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Recommend items to a user or a visitor, and say why."""
+    if all_users or output:
+        if not (all_users and output) or any(
+            [user, liked, disliked, cares_about, avoids, diversity, as_json]
+        ):
+            raise InputError(
+                "--all-users goes with --output FILE, -k and the filters, and no other option."
+            )
+        from whyrec.data import check_output, write_table
+
+        check_output(output)
+        lists = whyrec.load(folder).recommend_all(k, **filters.arguments())
+        write_table(lists, output)
+        say(f"Wrote {len(lists):,} recommendations to {output}.")
+        return
+    result = whyrec.load(folder).recommend(
+        user,
+        k,
+        liked=liked or (),
+        disliked=disliked or (),
+        cares_about=cares_about or (),
+        avoids=avoids or (),
+        diversity=diversity,
+        **filters.arguments(),
+    )
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        cards.show_list(cards.heading_for(result), result)
+
+
+@commands.command()
+@with_groups
+def similar(
+    folder: Folder,
+    filters: Filters,
+    item: ItemArgument = None,
+    named: ItemOption = None,
+    k: Count = 10,
+    as_json: Json = False,
+) -> None:
+    """List the items that are most like one item."""
+    model, item = whyrec.load(folder), _one_item(item, named)
+    result = model.similar(item, k, **filters.arguments())
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        cards.show_list(f"Like {model.catalogue.name(model.catalogue.place(item))}", result)
+
+
+@commands.command()
+def explain(
+    folder: Folder,
+    item: ItemArgument = None,
+    named: ItemOption = None,
+    user: User = None,
+    liked: Liked = None,
+    disliked: Disliked = None,
+    as_json: Json = False,
+) -> None:
+    """Explain any item's score for any user."""
+    result = whyrec.load(folder).explain(
+        user, _one_item(item, named), liked=liked or (), disliked=disliked or ()
+    )
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        cards.show_recommendation(result)
+
+
+@commands.command()
+def item(
+    folder: Folder,
+    item: ItemArgument = None,
+    named: ItemOption = None,
+    sentences: Annotated[int, Option(min=0, help="The length of the summary.")] = 3,
+    as_json: Json = False,
+) -> None:
+    """Show an item's aspects, pros and cons."""
+    profile = whyrec.load(folder).item(_one_item(item, named), sentences=sentences)
+    if as_json:
+        print_json(profile.to_dict())
+    else:
+        cards.show_item(profile)
+
+
+def _one_item(argument: str | None, option: str | None) -> str:
+    given = [item for item in (argument, option) if item is not None]
+    if len(given) != 1:
+        raise InputError("Give one item's id, after the folder or with --item.")
+    return given[0]

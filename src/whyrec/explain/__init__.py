@@ -1,0 +1,1 @@
+"""Score contributions to reasons, and mentions to quotes."""

@@ -1,0 +1,105 @@
+"""What reviewers say of each item: counts of praise and complaints, and the sentences worth quoting."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import polars as pl
+
+from whyrec.explain.results import Quote, Tally
+
+CANDIDATES = 6
+
+_text = pl.col("quote")
+_length = _text.str.len_chars()
+# Sentences that could identify their author, or that send the reader elsewhere, are never quoted.
+_PERSONAL = r"(?i)\S@\w+\.\w|https?://|www\.|\bmy name is\b|\b\d{3}[-. ]\d{3}[-. ]\d{4}\b"
+_FLAWS = {
+    r"^[^\p{Lu}]": 0.15,
+    r"^[^\p{L}\p{N}]": 0.25,
+    r"[^.!]$": 0.2,
+    r"(\?|:|,|\.\.\.?|…)$": 0.5,
+    # Leans on the sentence before it.
+    r"(?i)^(and|but|or|so|also|then|however|though|that|which|because|plus|otherwise|again|still|yet|even|both|either|he|she|those|not to mention|besides|instead|except|other than that)\b": 0.3,
+    # Likely to be about another product, or about something that did not happen.
+    r"(?i)\b(than|unlike|compared|previous|other|others|another|old|older|used to|if|unless|would|might|hope|hopefully|expect|expected|expecting|wanted|needed|looking for|reviews?|reviewers?|some people|most|usually|without)\b": 0.22,
+    r"(?i)\b(but|although|though|however|despite|while)\b": 0.1,
+    r"\p{Lu}{4,} \p{Lu}{3,}|!!|\.\.|[*_=|#\[\]☐☑♥]|  |[a-z][.,][A-Za-z]{2}|\bi\b": 0.15,
+    r"(?i)\b(fuck\w*|shit\w*|crap\w*|bitch\w*|ass|damn\w*)\b": 0.6,
+}
+
+
+class Candidate(NamedTuple):
+    quote: Quote
+    user: str | None
+    words: frozenset[str]
+
+
+@dataclass(slots=True)
+class AspectEvidence:
+    tally: Tally
+    praise: list[Candidate] = field(default_factory=list)
+    """The best first, as are the `complaints`."""
+    complaints: list[Candidate] = field(default_factory=list)
+
+
+ItemEvidence = dict[str, AspectEvidence]
+
+
+def is_quotable() -> pl.Expr:
+    author = pl.col("user").str.to_lowercase()
+    # An id such as "7" is also a number, and does not identify anyone in a sentence.
+    names_author = (author.str.len_chars() > 3) & _text.str.to_lowercase().str.contains(
+        author, literal=True
+    )
+    return _text.is_not_null() & ~_text.str.contains(_PERSONAL) & ~names_author.fill_null(False)
+
+
+def quotability() -> pl.Expr:
+    """Higher for a sentence that is surely about this item, and reads well by itself."""
+    flaws = sum(_text.str.contains(pattern) * cost for pattern, cost in _FLAWS.items())
+    unbalanced = (_text.str.count_matches(r"[()]") % 2) | (_text.str.count_matches('"') % 2)
+    too_short = (45 - _length.cast(pl.Int32)).clip(0) / 60
+    too_long = (_length.cast(pl.Int32) - 130).clip(0) / 200
+    # A verdict that goes against its own review's stars is more often misread.
+    agreement = ((pl.col("rating") - 4) * pl.col("sentiment")).clip(-1, 1).fill_null(0) * 0.12
+    named = pl.col("term").is_not_null() * 0.08
+    return (
+        1.5 * pl.col("confidence").fill_null(0.9)
+        + agreement
+        + named
+        - flaws
+        - 0.3 * unbalanced
+        - too_short
+        - too_long
+    )
+
+
+def gather_evidence(mentions: pl.DataFrame) -> dict[str, ItemEvidence]:
+    """Each item's aspects, the most discussed first. `mentions` also has each review's `rating`."""
+    opinions = mentions.lazy().filter(pl.col("aspect").is_not_null(), pl.col("sentiment") != 0)
+    praise, complaints = (
+        pl.col("row").filter(pl.col("sentiment") == s).n_unique() for s in (1, -1)
+    )
+    tallies = (
+        opinions.group_by("item", "aspect")
+        .agg(praise=praise, complaints=complaints)
+        .sort(pl.col("praise") + pl.col("complaints"), "aspect", descending=[True, False])
+    )
+    best = (
+        opinions.filter(is_quotable())
+        .sort(quotability(), "quote", descending=[True, False], maintain_order=True)
+        .unique(["item", "aspect", "sentiment", "row"], keep="first", maintain_order=True)
+        .filter(pl.int_range(pl.len()).over("item", "aspect", "sentiment") < CANDIDATES)
+        .select("item", "user", "aspect", "sentiment", "review", "quote", "start", "end")
+    )
+    evidence: dict[str, ItemEvidence] = {}
+    for item, aspect, *counts in tallies.collect().iter_rows():
+        evidence.setdefault(item, {})[aspect] = AspectEvidence(Tally(aspect, *counts))
+    for item, user, *columns in best.collect().iter_rows():
+        quote = Quote(*columns)
+        found = evidence[item][quote.aspect]
+        words = frozenset(word.strip(".,!?") for word in quote.text.lower().split())
+        (found.praise if quote.sentiment > 0 else found.complaints).append(
+            Candidate(quote, user, words)
+        )
+    return evidence

@@ -1,0 +1,137 @@
+"""A score's parts, in plain words."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whyrec.data.corpus import DISLIKED_BELOW, LIKED_FROM
+from whyrec.explain.results import Reason
+from whyrec.models.base import Contributions, Part
+
+# For each kind of part: the words for when it raises the score, and for when it lowers it.
+# {source} is an item of the history, and {history} says what the user made of it.
+WORDS = {
+    "similar_item": (
+        "People who chose {source}, {history}, also chose this",
+        "People who chose {source}, {history}, tend to pass over this",
+    ),
+    "similar_reviews": (
+        "Reviewers describe it much as they do {source}, {history}",
+        "Reviewers describe it differently from {source}, {history}",
+    ),
+    "shared_attribute": (
+        "It shares {shared} with {source}, {history}",
+        "It is of a different kind from {source}, {history}",
+    ),
+    "disliked_item": ("It is unlike {source}, {history}", "It resembles {source}, {history}"),
+    "alike": ("It goes with {source}", "It has little in common with {source}"),
+    "aspect": (
+        "People who share your view of {aspect} chose this",
+        "People who share your view of {aspect} chose other things",
+    ),
+    "aspect_fit": (
+        "Its reviews dwell on {aspect}, which you often write about",
+        "Its reviews say little good of {aspect}, which you often write about",
+    ),
+    "your_words": (
+        "Its reviews talk about the things that yours do",
+        "Its reviews talk about other things than yours do",
+    ),
+    "taste": (
+        "People with tastes like yours chose this",
+        "People with tastes like yours chose other things",
+    ),
+    "popular": ("Many people chose it", "Its popularity adds nothing for you"),
+    "trending": ("Many people chose it lately", "Few people chose it lately"),
+    "same_period": (
+        "It was in demand when you were shopping",
+        "It was in demand at other times than you shopped",
+    ),
+    "rating": ("It is rated well", "Its ratings hold it back"),
+    "cares_about": (
+        "Reviewers praise its {aspect}, which you care about",
+        "Its reviews are less good on {aspect}, which you care about",
+    ),
+    "avoids": (
+        "Few reviewers complain of its {aspect}",
+        "Reviewers complain of its {aspect}, which you want to avoid",
+    ),
+    "wanted_attribute": (
+        "It has {attribute}, which you care about",
+        "It has {attribute}, which you want to avoid",
+    ),
+    "variety": ("It adds variety to the list", "It resembles an item higher in the list"),
+    "path": (
+        "You praised the {aspect} of {source}, and this has {attribute}",
+        "{attribute} was left out, because you criticised the {aspect} of {source}",
+    ),
+    "link": ("It shares {attribute} with {source}, {history}",) * 2,
+    "other": ("Everything else together",) * 2,
+}
+# A drag on the score is worth its own line if it is this large beside the greatest part.
+NOTABLE_DRAG = 0.5
+NEGLIGIBLE = 0.03
+# What the caller asked for is always accounted for by name.
+REQUESTED = frozenset({"disliked_item", "cares_about", "avoids", "wanted_attribute"})
+
+
+@dataclass(slots=True)
+class Wording:
+    """What is needed to name things for one user."""
+
+    item_id: Callable[[int], str]
+    item_name: Callable[[int], str]
+    shared: Callable[[int, int], str]
+    """What two items have in common."""
+    ratings: Mapping[int, float]
+    """The user's rating of each item in their history, or NaN."""
+
+    def reason(self, part: Part, value: float, item: int) -> Reason:
+        text = WORDS[part.kind][(part.sentiment or value) < 0]
+        if part.item < 0:
+            words = text.format(aspect=part.aspect, attribute=part.attribute)
+            return Reason(part.kind, value, words + ".", None, part.aspect)
+        rating = self.ratings.get(part.item, np.nan)
+        words = text.format(
+            source=self.item_name(part.item),
+            history="which you liked"
+            if rating >= LIKED_FROM
+            else "which was not for you"
+            if rating < DISLIKED_BELOW
+            else "which you have tried",
+            shared=self.shared(part.item, item) if "{shared}" in text else "",
+            aspect=part.aspect,
+            attribute=part.attribute,
+        )
+        return Reason(part.kind, value, words + ".", self.item_id(part.item), part.aspect)
+
+
+def reasons_for(
+    items: Sequence[int],
+    scores: Sequence[float],
+    contributions: Contributions,
+    wording: Wording,
+    count: int,
+) -> list[list[Reason]]:
+    """For each item its `count` greatest parts, any notable drag, and one line for the rest."""
+    parts, values = contributions
+    requested = [i for i, part in enumerate(parts) if part.kind in REQUESTED]
+    order = np.argsort(-values, axis=1, kind="stable")
+    columns = np.concatenate([order[:, :count], order[:, -1:]], axis=1).tolist()
+    explained = []
+    for item, score, row, (*greatest, least) in zip(
+        items, scores, values.tolist(), columns, strict=True
+    ):
+        floor = NEGLIGIBLE * max(row[greatest[0]], 0)
+        chosen = [i for i in greatest if row[i] > floor]
+        chosen += [i for i in requested if abs(row[i]) > floor and i not in chosen][:count]
+        if least not in chosen and -row[least] > NOTABLE_DRAG * max(row[greatest[0]], 0):
+            chosen.append(least)
+        reasons = [wording.reason(parts[i], row[i], item) for i in chosen]
+        # The rest is what the other parts really add up to, so a model that misreports shows it.
+        rest = sum(row) - sum(row[i] for i in chosen)
+        if abs(rest) > 1e-7 * abs(score) or not reasons:
+            reasons.append(wording.reason(Part("other"), rest, item))
+        explained.append(reasons)
+    return explained

@@ -1,0 +1,117 @@
+"""What every model is: settings, arrays, and a score that splits into named parts."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from whyrec.errors import InputError
+from whyrec.models.training_data import TrainingData
+from whyrec.ranking import Histories
+from whyrec.ranking.topk import Scores
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+Arrays = dict[str, NDArray[Any]]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @classmethod
+    def parse(cls, given: Mapping[str, object]) -> Self:
+        try:
+            return cls.model_validate(dict(given))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = ".".join(map(str, problem["loc"]))
+            if problem["type"] == "extra_forbidden":
+                raise InputError(
+                    f"This model has no setting {name!r}. It has: {', '.join(cls.model_fields)}."
+                ) from None
+            raise InputError(f"Setting {name}={problem['input']!r}: {problem['msg']}.") from None
+
+
+class Checkpoints(Protocol):
+    """Where a long fit keeps its state, so that it can resume. Models do not touch files."""
+
+    def read(self, name: str) -> Arrays | None: ...
+
+    def write(self, name: str, state: Arrays) -> None: ...
+
+
+@dataclass(frozen=True)
+class Run:
+    """How a fit is carried out, as opposed to what is fitted."""
+
+    seed: int = 0
+    device: str = "cpu"
+    checkpoints: Checkpoints | None = None
+
+
+class Part(NamedTuple):
+    """One source of score. `explain.reasons` has the words for each `kind`."""
+
+    kind: str
+    item: int = -1
+    """The item in the history that it comes from, if any."""
+    aspect: str | None = None
+    attribute: str | None = None
+    sentiment: int = 0
+
+
+class Contributions(NamedTuple):
+    parts: Sequence[Part]
+    values: Scores
+    """A row for each item and a column for each part. A row sums to the item's score."""
+
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+class Model(ABC, Generic[SettingsT]):
+    """A fitted model is wholly its `settings`, `arrays` and `notes`, which is what gets saved."""
+
+    settings_class: ClassVar[type[Settings]]
+    scores_unreviewed_items: ClassVar[bool] = False
+    """Whether its score for an item with no interactions means anything."""
+
+    def __init__(
+        self, settings: SettingsT, arrays: Arrays, notes: dict[str, Any] | None = None
+    ) -> None:
+        self.settings = settings
+        self.arrays = arrays
+        self.notes = notes or {}
+        """JSON values: names that the arrays need, and what the fit chose or measured."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, data: TrainingData, settings: SettingsT, run: Run) -> Self: ...
+
+    @abstractmethod
+    def score(self, histories: Histories) -> Scores:
+        """A new array with a finite score for every history and item. Safe in threads."""
+
+    @abstractmethod
+    def contributions(self, history: Histories, items: NDArray[np.int32]) -> Contributions:
+        """Split one history's scores for these items."""
+
+    @abstractmethod
+    def likeness(self, items: NDArray[np.int32]) -> Scores:
+        """A row for each of `items`: how like it every item is. 0 or less means unrelated."""
+
+    def remarks(self, history: Histories, item: int) -> Sequence[Part]:
+        """Findings that shaped the score without being a term of its sum, such as graph paths."""
+        return ()
+
+    @classmethod
+    def suggest(cls, trial: "Trial") -> dict[str, object]:
+        """Settings for `whyrec tune` to try."""
+        return {}

@@ -1,0 +1,84 @@
+"""`popular`: the same list for everyone."""
+
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from whyrec.models.base import Contributions, Model, Part, Run, Settings
+from whyrec.models.training_data import TrainingData
+from whyrec.ranking import Histories
+from whyrec.ranking.topk import Scores
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+# An item's rating starts as if it had this many reviews of the shop's average.
+PRIOR_REVIEWS = 3.0
+
+
+def popularity(data: TrainingData, half_life_days: float | None = None) -> Scores:
+    """Each item's count of rows, in which one that is `half_life_days` old counts as a half."""
+    weights = np.ones(len(data.row_items))
+    dated = ~np.isnan(data.row_days)
+    if half_life_days and dated.any():
+        ages = present_day(data.row_days) - np.where(
+            dated, data.row_days, np.median(data.row_days[dated])
+        )
+        weights = 0.5 ** (np.maximum(ages, 0) / half_life_days)
+    return np.bincount(data.row_items, weights, data.item_count).astype(np.float32)
+
+
+def present_day(days: NDArray[np.float32]) -> float:
+    """The end of the data. A few mistyped dates far in the future do not move it."""
+    return float(np.nanquantile(days, 0.999, method="lower"))
+
+
+def mean_ratings(data: TrainingData) -> Scores:
+    """Each item's mean rating, drawn toward the shop's. 4 for all where nothing is rated."""
+    rated = ~np.isnan(data.row_ratings)
+    items, ratings = data.row_items[rated], data.row_ratings[rated]
+    overall = ratings.mean() if len(ratings) else 4.0
+    totals = np.bincount(items, ratings, data.item_count) + PRIOR_REVIEWS * overall
+    counts = np.bincount(items, minlength=data.item_count) + PRIOR_REVIEWS
+    return np.asarray(totals / counts, np.float32)
+
+
+def well_liked(data: TrainingData) -> "Popular":
+    """What a user with no history is shown: items that many chose lately, and rated well."""
+    ratings = mean_ratings(data)
+    chosen = np.log1p(popularity(data, 365))
+    # Below 3 stars, more reviews only make it surer that the item is bad.
+    return Popular(
+        PopularSettings(), {"popular": chosen, "rating": chosen * ((ratings - 3) / 2 - 1)}
+    )
+
+
+class PopularSettings(Settings):
+    half_life_days: float | None = Field(None, ge=0)
+    """Age at which a row counts as a half. 0 is no decay. Unset, it is chosen on the latest rows."""
+
+
+class Popular(Model[PopularSettings]):
+    """Each of its arrays is one part of the score."""
+
+    settings_class = PopularSettings
+
+    @classmethod
+    def fit(cls, data: TrainingData, settings: PopularSettings, run: Run) -> Self:
+        return cls(settings, {"popular": popularity(data, settings.half_life_days)})
+
+    def score(self, histories: Histories) -> Scores:
+        return np.tile(sum(self.arrays.values()), (len(histories), 1))
+
+    def contributions(self, history: Histories, items: NDArray[np.int32]) -> Contributions:
+        values = np.stack([part[items] for part in self.arrays.values()], axis=1)
+        return Contributions([Part(kind) for kind in self.arrays], values)
+
+    def likeness(self, items: NDArray[np.int32]) -> Scores:
+        return np.zeros((len(items), len(self.arrays["popular"])), np.float32)
+
+    @classmethod
+    def suggest(cls, trial: "Trial") -> dict[str, object]:
+        return {"half_life_days": trial.suggest_float("half_life_days", 3, 30_000, log=True)}

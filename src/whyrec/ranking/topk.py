@@ -1,0 +1,85 @@
+"""The best k items of each row of scores. Ties go to the lower item."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyrec import progress
+from whyrec.cores import core_count
+from whyrec.ranking.histories import Histories
+
+Scores = NDArray[np.float32]
+# Scores held at once by one thread: few enough to stay in the processor's cache.
+BLOCK_SCORES = 2_000_000
+_FOLDS = 16
+
+
+class Lists(NamedTuple):
+    """One ranked list in each row. A short one is padded with item -1 and score -inf."""
+
+    items: NDArray[np.int32]
+    scores: Scores
+
+
+def top_k(scores: Scores, k: int) -> Lists:
+    """An item whose score is -inf is never chosen."""
+    count, width = scores.shape
+    # The k-th best of many maxima is a floor under the k-th best score. Finding it is one quick
+    # pass, and leaves only about k scores in each row to sort.
+    columns = width // _FOLDS
+    peaks = scores
+    if columns >= 4 * k:
+        peaks = scores[:, : columns * _FOLDS].reshape(count, _FOLDS, columns).max(axis=1)
+    floor = np.full(count, np.finfo(np.float32).min)
+    if 0 < k < width:
+        floor = np.maximum(floor, np.partition(peaks, -k, axis=1)[:, -k])
+    rows, items = np.divmod(np.flatnonzero(scores >= floor[:, None]), max(width, 1))
+    values = scores[rows, items]
+    order = np.lexsort((-values, rows))
+    ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    kept = ranks < k
+    lists = Lists(np.full((count, k), -1, np.int32), np.full((count, k), -np.inf, np.float32))
+    places, chosen = (rows[kept], ranks[kept]), order[kept]
+    lists.items[places], lists.scores[places] = items[chosen], values[chosen]
+    return lists
+
+
+def hide(scores: Scores, histories: Histories, allowed: NDArray[np.bool_] | None = None) -> Scores:
+    """Set to -inf, in place, the items that each user has seen and those not `allowed`."""
+    if allowed is not None:
+        np.copyto(scores, -np.inf, where=~allowed)
+    scores[histories.owners, histories.items] = -np.inf
+    return scores
+
+
+def rank_all(
+    score: Callable[[Histories], Scores],
+    histories: Histories,
+    item_count: int,
+    k: int,
+    allowed: NDArray[np.bool_] | None = None,
+) -> Lists:
+    """Each history's best unseen items, in bounded memory. `score` is called from several threads."""
+    from threadpoolctl import threadpool_limits
+
+    size = max(16, BLOCK_SCORES // max(item_count, 1))
+    shape = len(histories), min(k, item_count)
+    lists = Lists(np.empty(shape, np.int32), np.empty(shape, np.float32))
+
+    def rank_block(first: int) -> int:
+        block = histories.between(first, first + size)
+        rows = slice(first, first + size)
+        lists.items[rows], lists.scores[rows] = top_k(hide(score(block), block, allowed), shape[1])
+        return len(block)
+
+    with (
+        progress.task("Ranking", len(histories)) as advance,
+        threadpool_limits(1, "blas"),
+        ThreadPoolExecutor(core_count()) as pool,
+    ):
+        for done in pool.map(rank_block, range(0, len(histories), size)):
+            advance(done)
+    return lists

@@ -1,0 +1,1 @@
+"""The public `Recommender`, and the ways to get one."""

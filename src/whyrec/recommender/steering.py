@@ -1,0 +1,80 @@
+"""What a request adds to a model's scores. It is the same for every model, and shows as reasons."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyrec.errors import InputError
+from whyrec.models.base import Part
+from whyrec.ranking.topk import Scores, top_k
+from whyrec.recommender.catalogue import Catalogue
+from whyrec.recommender.opinions import Opinions
+
+Push = tuple[Part, Scores]
+"""A part of the score, and its value for every item in units of `spread`."""
+
+SPREAD_RANK = 100
+
+
+def spread(scores: Scores) -> float:
+    """The fall in score from the first item to the hundredth: the unit in which requests steer."""
+    best = top_k(scores[None], SPREAD_RANK).scores[0]
+    best = best[np.isfinite(best)]
+    return (float(best[0] - best[-1]) if len(best) else 0.0) or 1.0
+
+
+def closeness(likeness: Scores, items: NDArray[np.int32]) -> Scores:
+    """A model's likeness to each of `items`, from 0 to 1 for the nearest other item."""
+    likeness = np.maximum(likeness, 0)
+    likeness[np.arange(len(items)), items] = 0
+    return np.asarray(likeness / np.maximum(likeness.max(axis=1, keepdims=True), 1e-9))
+
+
+def dislikes(near: Scores, items: NDArray[np.int32]) -> list[Push]:
+    return [
+        (Part("disliked_item", item), -row) for item, row in zip(items.tolist(), near, strict=True)
+    ]
+
+
+def preferences(
+    cares_about: Sequence[str], avoids: Sequence[str], catalogue: Catalogue, opinions: Opinions
+) -> list[Push]:
+    """Each name is an aspect, or else an attribute's value."""
+    pushes: list[Push] = []
+    for name, sign in [(name, 1) for name in cares_about] + [(name, -1) for name in avoids]:
+        if (aspect := aspect_named(name, opinions)) is not None:
+            praise, complaints = opinions.tallies[:, opinions.names.index(aspect)].T
+            # The added reviews keep one stray remark from counting as much as a consensus.
+            verdict = (praise * (sign > 0) - 2 * complaints) / (praise + complaints + 4)
+            pushes.append((Part("cares_about" if sign > 0 else "avoids", aspect=aspect), verdict))
+        elif (mask := catalogue.having(name)).any():
+            pushes.append((Part("wanted_attribute", attribute=name), mask * np.float32(sign)))
+        else:
+            raise InputError(
+                f"{name!r} is neither an attribute of any item nor an aspect. The aspects are: {', '.join(opinions.names) or 'none'}."
+            )
+    return pushes
+
+
+def aspect_named(name: str, opinions: Opinions) -> str | None:
+    return next((aspect for aspect in opinions.names if aspect.lower() == name.lower()), None)
+
+
+def diversify(
+    scores: Scores, k: int, strength: float, near: Callable[[NDArray[np.int32]], Scores]
+) -> Scores:
+    """Maximal marginal relevance, as what each item loses for resembling one that is ranked above it."""
+    penalty = np.zeros_like(scores)
+    open_scores = scores.copy()
+    for _ in range(k):
+        [[best]] = top_k((open_scores + penalty)[None], 1).items
+        if best < 0:
+            break
+        open_scores[best] = -np.inf
+        penalty = np.where(
+            np.isfinite(open_scores),
+            np.minimum(penalty, -strength * near(np.array([best]))[0]),
+            penalty,
+        )
+    return penalty

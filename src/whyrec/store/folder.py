@@ -1,0 +1,132 @@
+"""Versions of a model as named files, written so that a crash leaves the old one whole."""
+
+import json
+import os
+import shutil
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from whyrec.errors import StoreError
+
+FORMAT = 1
+POINTER = "whyrec.json"
+_LOCK = ".whyrec.lock"
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse anything but a new or empty folder, or one that whyrec made."""
+    if not folder.exists():
+        return
+    if not folder.is_dir() or (
+        any(folder.iterdir()) and not {POINTER, _LOCK} & {p.name for p in folder.iterdir()}
+    ):
+        raise StoreError(f"{folder} exists and is not a whyrec model, so it was left alone.")
+    if (folder / POINTER).exists():
+        _read_pointer(folder)
+
+
+def claim(folder: Path) -> Path:
+    """Make `folder` a model folder, if it may be one. Gives the path of its lock file."""
+    check_writable(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _LOCK).touch()
+    return folder / _LOCK
+
+
+def write_version(folder: Path, files: Iterable[tuple[str, bytes]]) -> int:
+    """Write the files as a new version, switch to it, and remove the older ones."""
+    from filelock import FileLock
+
+    versions = folder / "versions"
+    try:
+        with FileLock(claim(folder)):
+            versions.mkdir(exist_ok=True)
+            old = [path for path in versions.iterdir() if path.name.isdecimal()]
+            number = max((int(path.name) for path in old), default=0) + 1
+            target = versions / str(number)
+            target.mkdir()
+            try:
+                checksums = {
+                    name: _write_durably(target / name, content) for name, content in files
+                }
+                pointer = {"format": FORMAT, "version": number, "crc32": checksums}
+                _write_durably(target / POINTER, json.dumps(pointer, indent=1).encode())
+                _sync(target, versions)
+            except BaseException:
+                shutil.rmtree(target, ignore_errors=True)
+                raise
+            (target / POINTER).replace(folder / POINTER)
+            _sync(folder)
+            for path in old:
+                shutil.rmtree(path, ignore_errors=True)
+            return number
+    except OSError as error:
+        raise StoreError(
+            f"Cannot save the model in {folder}: {error.strerror or error}."
+        ) from error
+
+
+def current_version(folder: Path) -> int:
+    return _read_pointer(folder)[0]
+
+
+def read_version(folder: Path) -> tuple[int, dict[str, bytes]]:
+    """The current version's number and files, all checked."""
+    while True:
+        number, checksums = _read_pointer(folder)
+        try:
+            return number, {
+                name: _read_checked(folder, number, name, crc) for name, crc in checksums.items()
+            }
+        except OSError as error:
+            # Another process may have switched versions, and pruned this one, as it was being read.
+            if current_version(folder) == number:
+                raise StoreError(f"The model in {folder} is damaged: {error}.") from error
+
+
+def _read_pointer(folder: Path) -> tuple[int, dict[str, int]]:
+    if not (folder / POINTER).is_file():
+        raise StoreError(
+            f"{folder} is not a whyrec model: it has no {POINTER}. Make one with whyrec fit."
+        )
+    try:
+        pointer = json.loads(_inside(folder, folder / POINTER).read_bytes())
+        if pointer["format"] > FORMAT:
+            raise StoreError(
+                f"The model in {folder} has format {pointer['format']}, and this whyrec reads up to {FORMAT}. Upgrade whyrec."
+            )
+        return int(pointer["version"]), dict(pointer["crc32"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise StoreError(f"The model in {folder} is damaged: {POINTER} cannot be read.") from error
+
+
+def _inside(folder: Path, path: Path) -> Path:
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise StoreError(f"The model in {folder} is damaged: {path.name} leads outside the folder.")
+    return path
+
+
+def _read_checked(folder: Path, number: int, name: str, checksum: int) -> bytes:
+    content = _inside(folder, folder / "versions" / str(number) / name).read_bytes()
+    if zlib.crc32(content) != checksum:
+        raise StoreError(f"The model in {folder} is damaged: {name} is not as it was written.")
+    return content
+
+
+def _write_durably(path: Path, content: bytes) -> int:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    return zlib.crc32(content)
+
+
+def _sync(*folders: Path) -> None:
+    if os.name == "posix":  # Windows cannot open a folder, and has no need to
+        for folder in folders:
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)

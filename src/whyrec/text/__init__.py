@@ -1,0 +1,1 @@
+"""Review text to `Features`: sentences, mentions, aspects and vectors."""

@@ -1,0 +1,153 @@
+"""Aspects, and the rule that puts a term or a stretch of opinion under one."""
+
+import json
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from whyrec.errors import InputError
+
+# A term that no listed word matches joins the aspect of the nearest listed term, if this near.
+NEAR = 0.55
+# These say little beside another word: "sound quality" is about sound.
+WEAK_WORDS = frozenset(
+    {"quality", "design", "style", "look", "feel", "setting", "support", "value", "rate", "life"}
+)
+
+
+@dataclass(frozen=True)
+class Aspect:
+    name: str
+    terms: list[str] = field(default_factory=list)
+    """Words that name it, such as "cost"."""
+    cues: list[str] = field(default_factory=list)
+    """Words that imply it, such as "overpriced"."""
+
+
+def words_of(text: pl.Expr) -> pl.Expr:
+    """Lower-case words with single spaces between them."""
+    return text.str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars()
+
+
+def key_of(term: pl.Expr) -> pl.Expr:
+    """What the spellings of a term share: "Batteries" and "battery" have one key."""
+    return (
+        words_of(term)
+        .str.replace_all(r"(\w{2})ies\b", "${1}y")
+        .str.replace_all(r"(sh|ch|ss|x)es\b", "${1}")
+        .str.replace_all(r"(\w[^\Wsui])s\b", "${1}")
+    )
+
+
+def keys_of(terms: Iterable[str]) -> list[str]:
+    return pl.select(key_of(pl.lit(pl.Series(list(terms), dtype=pl.String)))).to_series().to_list()
+
+
+def parse_aspects(toml: str) -> list[Aspect]:
+    """Each table is an aspect. Its `terms` and `cues` are lists, or strings with commas."""
+
+    def listed(words: str | list[str]) -> list[str]:
+        return [
+            word.strip()
+            for word in (words.split(",") if isinstance(words, str) else words)
+            if word.strip()
+        ]
+
+    try:
+        return [
+            Aspect(name, **{kind: listed(words) for kind, words in table.items()})
+            for name, table in tomllib.loads(toml).items()
+        ]
+    except (tomllib.TOMLDecodeError, AttributeError, TypeError) as error:
+        raise InputError(
+            f"An aspects file is TOML, with a [name] for each aspect and lists of its terms and cues: {error}"
+        ) from error
+
+
+AspectList = str | PathLike[str] | Sequence[str | Aspect]
+
+
+def wanted_aspects(given: AspectList | None) -> list[Aspect] | None:
+    """From names, names with commas between them, or the path of an aspects file."""
+    if given is None:
+        return None
+    if isinstance(given, PathLike) or (
+        isinstance(given, str) and given.endswith((".toml", ".txt"))
+    ):
+        try:
+            text = Path(given).read_text("utf-8-sig")
+        except (OSError, UnicodeDecodeError) as error:
+            raise InputError(f"Cannot read the aspects file {given}: {error}") from error
+        given = text.splitlines() if Path(given).suffix == ".txt" else parse_aspects(text)
+    listed = given.split(",") if isinstance(given, str) else given
+    named = [a if isinstance(a, Aspect) else Aspect(a.strip()) for a in listed]
+    aspects = list({aspect.name: aspect for aspect in named if aspect.name}.values())
+    if not aspects:
+        raise InputError("The list of aspects is empty.")
+    return aspects
+
+
+def format_aspects(aspects: Sequence[Aspect]) -> str:
+    """An aspects file. JSON's strings and lists of them are also TOML."""
+    quoted = partial(json.dumps, ensure_ascii=False)
+    return "\n".join(
+        f"[{quoted(a.name)}]\nterms = {quoted(a.terms)}\ncues = {quoted(a.cues)}\n" for a in aspects
+    )
+
+
+@cache
+def common_aspects() -> list[Aspect]:
+    return parse_aspects((Path(__file__).with_name("assets") / "aspects.toml").read_text("utf-8"))
+
+
+def owners_of_terms(aspects: Sequence[Aspect]) -> dict[str, str]:
+    """Term keys to aspect names. An aspect's own name is its own, and else the earlier one wins."""
+    listed = [(a.name, a.name) for a in aspects] + [(t, a.name) for a in aspects for t in a.terms]
+    keys = keys_of(term for term, _ in listed)
+    return dict(reversed([(key, name) for key, (_, name) in zip(keys, listed, strict=True)]))
+
+
+def match_terms(keys: Sequence[str], owners: Mapping[str, str | None]) -> list[str | None]:
+    """The aspect of each term key: by the whole term, then by one of its words, then by meaning."""
+    from whyrec.text.vectors import embed
+
+    def listed_part(key: str) -> str | None:
+        if key in owners:
+            return key
+        # The last word is usually the head of the phrase.
+        known = [word for word in reversed(key.split()) if owners.get(word)]
+        return min(known, key=WEAK_WORDS.__contains__, default=None)
+
+    parts = [listed_part(key) for key in keys]
+    unlisted, listed = [i for i, part in enumerate(parts) if part is None], list(owners)
+    if unlisted and listed:
+        targets = embed(listed).T
+        for block in np.array_split(unlisted, len(unlisted) // 10_000 + 1):
+            similarity = embed([keys[i] for i in block]) @ targets
+            for i, nearest, near in zip(
+                block, similarity.argmax(1), similarity.max(1) >= NEAR, strict=True
+            ):
+                parts[i] = listed[nearest] if near else None
+    return [None if part is None else owners[part] for part in parts]
+
+
+def find_cues(stretches: pl.DataFrame, cues: Iterable[str]) -> pl.DataFrame:
+    """One row for each cue in each `stretch`, in a new column `cue`. The longest cue wins."""
+
+    # Spaces are doubled so that two cues side by side do not compete for the one between them.
+    def spaced(text: pl.Expr) -> pl.Expr:
+        return (" " + text + " ").str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", "  ")
+
+    table = pl.DataFrame(
+        {"cue": sorted(set(cues), key=lambda cue: (-len(cue), cue))}, {"cue": pl.String}
+    )
+    table = table.with_columns(pattern=" " + spaced(pl.col("cue")).str.strip_chars() + " ")
+    found = spaced(pl.col("stretch")).str.extract_many(table["pattern"].to_list(), leftmost=True)
+    rows = stretches.with_columns(pattern=found).explode("pattern")
+    return rows.join(table, on="pattern", maintain_order="left_right").drop("pattern")

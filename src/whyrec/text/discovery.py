@@ -1,0 +1,167 @@
+"""Find the aspects that a corpus talks about, or fill in the words for ones that a user named."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from whyrec.text.aspects import (
+    Aspect,
+    common_aspects,
+    find_cues,
+    key_of,
+    keys_of,
+    match_terms,
+    owners_of_terms,
+)
+from whyrec.text.vectors import embed
+
+DEFAULT_COUNT = 8
+SAMPLE_SPANS = 300_000
+FREQUENT_TERMS = 2000
+# Terms at least this similar to a frequent one form an aspect with it.
+CLUSTERED = 0.62
+# People write "this guitar" and "my strings", but "the tone".
+OWNED_SHARE = 0.12
+# Cues are ambiguous ("clean" in a review of an amplifier), so they count only so far beside terms.
+CUES_PER_TERM = 6
+# A common aspect's first few terms are other names for it. The rest are its parts.
+SYNONYMS = 4
+NOT_ASPECTS = "product, item, thing, one, stuff, time, way, experience, place, purchase, feature, part, unit, people, option, use, work, amazon, brand, company, version, play, playing, fun, idea, concept, system"
+
+
+def discover(spans: pl.DataFrame, count: int = DEFAULT_COUNT) -> list[Aspect]:
+    """The `count` aspects on which most reviews give an opinion, the most discussed first."""
+    spans = spans.gather_every(len(spans) // SAMPLE_SPANS + 1)
+    terms = _frequent_terms(spans)
+    keys, reviews = terms["key"].to_list(), terms["reviews"].to_list()
+    counts = dict(zip(keys, reviews, strict=True))
+    own_nouns = _product_nouns(spans, keys)
+
+    # Where two common aspects list one word, it goes to the one whose name this corpus uses more.
+    names = dict(
+        zip(
+            (a.name for a in common_aspects()),
+            keys_of(a.name for a in common_aspects()),
+            strict=True,
+        )
+    )
+    common = sorted(common_aspects(), key=lambda aspect: -counts.get(names[aspect.name], 0))
+    owners = owners_of_terms(common)
+    cue_owners = {cue: aspect.name for aspect in reversed(common) for cue in aspect.cues}
+
+    members: dict[str, list[str]] = {aspect.name: [] for aspect in common}
+    others = []
+    for key, name in zip(keys, match_terms(keys, owners), strict=True):
+        if key in owners or key.rpartition(" ")[2] not in own_nouns:
+            (members[name] if name else others).append(key)
+
+    cued = find_cues(spans.select("row", "stretch").drop_nulls(), cue_owners)
+    implied = Counter(cued.select("row", pl.col("cue").replace(cue_owners)).unique()["cue"])
+    spelling = dict(zip(keys, terms["spelling"], strict=True))
+    candidates = []
+    for aspect in common:
+        found = members[aspect.name]
+        named = sum(counts[key] for key in found if key in owners and key not in own_nouns)
+        if names[aspect.name] in own_nouns:
+            continue
+        # A common aspect is only a candidate as far as the corpus uses its own name for it.
+        named = min(named, 8 * counts.get(names[aspect.name], 0) + 2)
+        support = named + min(implied[aspect.name], CUES_PER_TERM * named)
+        words = [spelling[key] for key in found if key not in own_nouns and counts[key] > 1]
+        candidates.append(
+            (support, replace(aspect, terms=list(dict.fromkeys([*words, *aspect.terms]))))
+        )
+    for cluster in _clusters(others):
+        # Halved, since a frequent noun is less sure to be an aspect than a well-known name is.
+        support = sum(counts[key] for key in cluster) // 2
+        candidates.append(
+            (support, Aspect(spelling[cluster[0]], [spelling[key] for key in cluster]))
+        )
+    candidates.sort(key=lambda candidate: -candidate[0])
+    return [aspect for support, aspect in candidates[:count] if support > 0]
+
+
+def complete(wanted: Sequence[Aspect]) -> list[Aspect]:
+    """Give an aspect that has only a name the words of the common aspect that it means."""
+    common = {aspect.name: aspect for aspect in common_aspects()}
+    owners = owners_of_terms(common_aspects())
+    keys = keys_of(aspect.name for aspect in wanted)
+    completed = []
+    for aspect, key in zip(wanted, keys, strict=True):
+        meant = _meant(key, owners)
+        if aspect.terms or aspect.cues:
+            completed.append(aspect)
+        elif meant is None:
+            completed.append(replace(aspect, cues=[aspect.name]))
+        else:
+            completed.append(replace(common[meant], name=aspect.name))
+    return completed
+
+
+def _meant(key: str, owners: dict[str, str]) -> str | None:
+    """The common aspect that a name stands for. "cost" means price, but "pizza" is not all food."""
+    name = match_terms([key], owners)[0]
+    if name is None:
+        return None
+    [aspect] = [aspect for aspect in common_aspects() if aspect.name == name]
+    synonyms = keys_of([name, *aspect.terms[:SYNONYMS]])
+    return (
+        name
+        if key in synonyms or float(np.prod(embed([key, name]), axis=0).sum()) > CLUSTERED
+        else None
+    )
+
+
+def _frequent_terms(spans: pl.DataFrame) -> pl.DataFrame:
+    """Term keys by how many reviews give an opinion on them, each with its usual spelling."""
+    opinions = spans.filter(pl.col("term").is_not_null(), pl.col("sentiment") != 0)
+    spellings = (
+        opinions.group_by(spelling=pl.col("term").str.to_lowercase())
+        .agg(reviews=pl.col("row").n_unique())
+        .sort("reviews", "spelling", descending=[True, False])
+    )
+    return (
+        spellings.group_by(key=key_of(pl.col("spelling")), maintain_order=True)
+        .agg(pl.col("spelling").first(), pl.col("reviews").sum().cast(pl.Int64))
+        .filter(pl.col("key").str.contains(r"\p{L}{2}"))
+        .sort("reviews", descending=True, maintain_order=True)
+        .head(FREQUENT_TERMS)
+    )
+
+
+def _product_nouns(spans: pl.DataFrame, keys: list[str]) -> set[str]:
+    """Words for the products themselves, which are not aspects of them."""
+    quotes = spans.unique(["row", "quote"], maintain_order=True)["quote"].drop_nulls()
+    words = quotes.str.to_lowercase().str.extract_all(r"\p{L}+|[.,!?]").explode().to_frame("word")
+    uses = (
+        words.with_columns(owned=pl.col("word").shift().is_in(["this", "these", "my"]))
+        .group_by("word")
+        .agg(pl.col("owned").sum(), pl.len())
+        .group_by(key=key_of(pl.col("word")))
+        .agg(pl.col("owned", "len").sum())
+        .filter(pl.col("key").is_in(keys), pl.col("owned") >= 3)
+    )
+    listed = owners_of_terms(common_aspects())
+    # "At this price" and "my money" are common too, so a well-known word needs more evidence.
+    return set(NOT_ASPECTS.split(", ")) | {
+        key
+        for key, owned, total in uses.iter_rows()
+        if owned / total > (2.5 * OWNED_SHARE if key in listed else OWNED_SHARE)
+    }
+
+
+def _clusters(keys: list[str]) -> list[list[str]]:
+    """Each term, most frequent first, gathers the free terms that resemble or contain it."""
+    vectors, free, clusters = embed(keys), np.ones(len(keys), bool), []
+    words = [key.split() for key in keys]
+    for leader in range(min(len(keys), 100)):
+        if free[leader]:
+            contains = np.array([keys[leader] in row for row in words])
+            joined = free & ((vectors @ vectors[leader] >= CLUSTERED) | contains)
+            joined[leader] = True
+            clusters.append([keys[i] for i in np.flatnonzero(joined)])
+            free &= ~joined
+    return clusters

@@ -1,0 +1,153 @@
+"""The first stage of reading: what each review says by itself, before any aspect is known."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+import polars as pl
+
+from whyrec import progress
+from whyrec.cores import core_count
+from whyrec.errors import InputError
+from whyrec.text.sentences import plain_text
+
+# `row` is the review's place in the table that was read. `stretch` holds words that carry one
+# opinion, and is null for a term. `aspect` is null unless the extractor itself named it.
+SPAN_SCHEMA = pl.Schema(
+    {
+        "row": pl.Int64(),
+        "term": pl.String(),
+        "aspect": pl.String(),
+        "sentiment": pl.Int8(),
+        "quote": pl.String(),
+        "start": pl.Int32(),
+        "end": pl.Int32(),
+        "confidence": pl.Float32(),
+        "stretch": pl.String(),
+    }
+)
+CHUNK_CHARACTERS = 200_000
+
+
+def tag_reviews(reviews: pl.DataFrame, *, cached: bool = True) -> pl.DataFrame:
+    """Run the tagger over a table's `title` and `text`. Gives `SPAN_SCHEMA`."""
+    return pl.concat(
+        [SPAN_SCHEMA.to_frame(), *tag_in_chunks(reviews, cached=cached)], rechunk=False
+    )
+
+
+def tag_in_chunks(reviews: pl.DataFrame, *, cached: bool = True) -> Iterator[pl.DataFrame]:
+    """As `tag_reviews`, a few reviews at a time and in order, so that memory stays flat."""
+    size = pl.sum_horizontal(pl.col("title", "text").str.len_bytes().cast(pl.Int64))
+    written = (
+        reviews.select("title", "text", size=size).with_row_index("row").filter(pl.col("size") > 0)
+    )
+    if written.is_empty():
+        return
+    chunk_sizes = (written["size"].cum_sum() // CHUNK_CHARACTERS).unique_counts()
+    waiting: deque[tuple[int, Future[pl.DataFrame]]] = deque()
+    with (
+        progress.task("Reading reviews", len(written)) as advance,
+        ThreadPoolExecutor(core_count()) as pool,
+    ):
+        done = 0
+        for count in chunk_sizes:
+            waiting.append((count, pool.submit(_tag_chunk, written.slice(done, count), cached)))
+            done += count
+            while len(waiting) > (2 * core_count() if done < len(written) else 0):
+                finished, result = waiting.popleft()
+                yield result.result()
+                advance(finished)
+
+
+def _tag_chunk(chunk: pl.DataFrame, cached: bool) -> pl.DataFrame:
+    from whyrec.text import tagger
+    from whyrec.text.cache import Cache, key_of
+
+    texts = [plain_text(*review) for review in chunk.select("title", "text").iter_rows()]
+    keys = [key_of(text) for text in texts]
+    cache = Cache(f"tagger {tagger.version()}")
+    results = cache.get(keys) if cached else {}
+    if unread := {key: text for key, text in zip(keys, texts, strict=True) if key not in results}:
+        tagged = tagger.tag(list(unread.values()))
+        fresh = {key: spans.tobytes() for key, spans in zip(unread, tagged, strict=True)}
+        results |= fresh
+        if cached:
+            cache.put(fresh)
+
+    spans = np.frombuffer(b"".join(results[key] for key in keys), tagger.SPAN)
+    owners = np.repeat(
+        np.arange(len(keys)), [len(results[key]) // tagger.SPAN.itemsize for key in keys]
+    )
+    # A sentence's spans all point at one copy of it.
+    opens = np.diff((owners << 32) + spans["quote_start"], prepend=-1) != 0
+    sentences = zip(
+        *(x[opens].tolist() for x in (owners, spans["quote_start"], spans["quote_end"])),
+        strict=True,
+    )
+    quotes = [texts[owner][start:end] for owner, start, end in sentences]
+    quote_of = np.cumsum(opens) - 1
+    places = zip(quote_of.tolist(), spans["start"].tolist(), spans["end"].tolist(), strict=True)
+    table = pl.DataFrame(
+        {
+            "row": chunk["row"].gather(owners),
+            "quote": pl.Series(quotes, dtype=pl.String).gather(quote_of),
+            "words": pl.Series([quotes[i][start:end] for i, start, end in places], dtype=pl.String),
+            **{
+                name: spans[name].copy()
+                for name in ("start", "end", "is_term", "sentiment", "percent_sure")
+            },
+        }
+    )
+    return conform(
+        table.with_columns(
+            pl.when("is_term").then(pl.col("start", "end")),
+            term=pl.when("is_term").then("words"),
+            stretch=pl.when(~pl.col("is_term")).then("words"),
+            confidence=pl.col("percent_sure") / 100,
+        )
+    )
+
+
+def conform(table: pl.DataFrame) -> pl.DataFrame:
+    """The table's `SPAN_SCHEMA` columns, with nulls for those that it lacks."""
+    return table.select(
+        (pl.col(name) if name in table.columns else pl.lit(None)).cast(kind).alias(name)
+        for name, kind in SPAN_SCHEMA.items()
+    )
+
+
+def spans_from_mentions(mentions: pl.DataFrame, reviews: pl.DataFrame) -> pl.DataFrame:
+    """Take a caller's own mentions table. Mentions of reviews that are not in `reviews` are left."""
+    if not {"term", "aspect"} & set(mentions.columns):
+        raise InputError("The mentions table needs a 'term' or an 'aspect' column.")
+    words = {"positive": "1", "pos": "1", "neutral": "0", "neu": "0", "negative": "-1", "neg": "-1"}
+    given = mentions["sentiment"].cast(pl.String)
+    sentiment = (
+        given.str.strip_chars().str.to_lowercase().replace(words).cast(pl.Float64, strict=False)
+    )
+    wrong = (~sentiment.is_in([-1.0, 0.0, 1.0])).fill_null(True)
+    if wrong.any():
+        row = wrong.arg_true()[0]
+        raise InputError(
+            f"The mentions table's sentiment must be -1, 0 or 1, but row {row + 1} has {given[row]!r}."
+        )
+    numbers = [
+        pl.col(c).cast(SPAN_SCHEMA[c], strict=False)
+        for c in ("start", "end", "confidence")
+        if c in mentions.columns
+    ]
+    mentions = mentions.with_columns(sentiment, *numbers).drop("row", "stretch", strict=False)
+    # An anonymous review has no pair to be known by, so its row in the input stands in.
+    stand_in = pl.when(pl.col("user").is_null()).then(pl.col("review").cast(pl.Int64, strict=False))
+    rows = reviews.select("user", "item", stand_in=stand_in).with_row_index("row")
+    mentions = mentions.with_columns(
+        stand_in=stand_in if "review" in mentions.columns else pl.lit(None, pl.Int64)
+    )
+    matched = mentions.join(
+        rows, on=["user", "item", "stand_in"], nulls_equal=True, maintain_order="left"
+    )
+    if matched.is_empty() and not mentions.is_empty():
+        raise InputError("No user and item in the mentions table match those of a review.")
+    return conform(matched).sort("row", maintain_order=True)
