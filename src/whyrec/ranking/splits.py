@@ -36,3 +36,19 @@ def time_split(times: NDArray[np.floating], ratios: Sequence[float]) -> NDArray[
 
 def _cuts(ratios: Sequence[float]) -> NDArray[np.float64]:
     return np.cumsum(ratios, dtype=np.float64)[:-1] / sum(ratios)
+
+
+def core(users: NDArray[np.integer], items: NDArray[np.integer], least: int) -> NDArray[np.bool_]:
+    """The most rows that leave every user and item with at least `least` of them.
+
+    Rows of no user (-1) count for nothing, and stay if their item does.
+    """
+    kept = np.flatnonzero(users >= 0)
+    while True:
+        own_users, own_items = users[kept], items[kept]
+        enough = np.minimum(np.bincount(own_users)[own_users], np.bincount(own_items)[own_items])
+        if (enough >= least).all():
+            rows = (users < 0) & np.isin(items, own_items)
+            rows[kept] = True
+            return rows
+        kept = kept[enough >= least]

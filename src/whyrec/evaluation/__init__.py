@@ -1,0 +1,21 @@
+"""Comparisons, tuning and reports, through the same `Recommender` that users get."""
+
+from whyrec.evaluation.comparing import evaluate, evaluate_on
+from whyrec.evaluation.entrants import Case, Entrant, OutsideLists, Scorer
+from whyrec.evaluation.holdout import Holdout
+from whyrec.evaluation.results import Evaluation, Result
+from whyrec.evaluation.splitting import Split, split
+
+__all__ = [
+    "Case",
+    "Entrant",
+    "Evaluation",
+    "Holdout",
+    "OutsideLists",
+    "Result",
+    "Scorer",
+    "Split",
+    "evaluate",
+    "evaluate_on",
+    "split",
+]

@@ -1,0 +1,134 @@
+"""Training data, and the rows that were kept from it, in the integer ids that a model will use."""
+
+import time
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from whyrec.data.corpus import positions
+from whyrec.data.table import counted
+from whyrec.errors import InputError
+from whyrec.evaluation.splitting import TEST, TRAIN, VALIDATION, Split
+from whyrec.models.popular import mean_ratings
+from whyrec.models.training_data import TrainingData
+from whyrec.ranking import Histories
+
+_PAIR = ["user", "item"]
+
+
+class Holdout:
+    """`known`, `withheld` and `held_out` each have a history for every user who is tested.
+
+    Test items that are not in the training catalogue are numbered after its last item.
+    """
+
+    def __init__(
+        self,
+        train: TrainingData,
+        test: pl.DataFrame,
+        description: str,
+        validation: pl.DataFrame | None = None,
+        *,
+        among_test_items: bool = False,
+    ) -> None:
+        self.train, self.description = train, description
+        self.among_test_items = among_test_items
+        self.tagging_seconds = 0.0
+        self._time_tagging()
+        validation = test.clear() if validation is None else validation
+        owned = test.drop_nulls("user")
+        fresh = owned.join(train.corpus.reviews, on=_PAIR, how="anti", maintain_order="left")
+        has_history = positions(fresh["user"], train.user_ids) >= 0
+        tested = fresh.filter(has_history)
+        if tested.is_empty():
+            raise InputError(
+                f"The split {description} leaves no test row whose user also has a training row, "
+                "so there is nothing to measure."
+            )
+        self.user_ids = tested["user"].unique().sort()
+        is_new = positions(tested["item"], train.item_ids) < 0
+        self.item_ids = pl.concat([train.item_ids, tested["item"].filter(is_new).unique().sort()])
+        self.known = train.histories.take(positions(self.user_ids, train.user_ids))
+        self.held_out = self._histories(tested, self.item_ids)
+        self.withheld = self._histories(validation, self.item_ids)
+        self.counts = {
+            "train_rows": len(train.corpus.reviews),
+            "validation_rows": len(validation),
+            "test_rows": len(tested),
+            "test_users": len(self.user_ids),
+            "items": train.item_count if self.allowed is None else int(self.allowed.sum()),
+            "new_users": fresh["user"].filter(~has_history).n_unique(),
+            "new_user_rows": len(fresh) - len(tested),
+            "new_items": len(self.item_ids) - train.item_count,
+            "new_item_rows": int(is_new.sum()),
+            "anonymous_rows": len(test) - len(owned),
+            "repeated_rows": len(owned) - len(fresh),
+        }
+
+    @classmethod
+    def of(cls, split: Split) -> Self:
+        test = split.rows(TEST)
+        if not (split.parts == TRAIN).any():
+            raise InputError(f"The split {split.description} leaves no training rows.")
+        train = split.data.subset(split.parts == TRAIN, same_ids=False)
+        if by_items := split.method == "items":
+            held = test.select("item").unique().sort("item")
+            described = held.join(split.data.corpus.items, "item", "left", maintain_order="left")
+            corpus = replace(train.corpus, items=pl.concat([train.corpus.items, described]))
+            train = TrainingData(corpus, train.read_spans, train.wanted_aspects)
+        validation = split.rows(VALIDATION)
+        return cls(train, test, split.description, validation, among_test_items=by_items)
+
+    @cached_property
+    def item_rows(self) -> NDArray[np.int64]:
+        return np.bincount(self.train.row_items, minlength=self.train.item_count)
+
+    @cached_property
+    def item_ratings(self) -> NDArray[np.float32]:
+        return mean_ratings(self.train)
+
+    @property
+    def allowed(self) -> NDArray[np.bool_] | None:
+        """The items that are ranked. None means all."""
+        return self.item_rows == 0 if self.among_test_items else None
+
+    def notes(self, *, sampled: bool = False) -> list[str]:
+        """How the rows that are not plain test rows were treated."""
+        n, fate = self.counts, "Left out" if sampled else "Counted as misses"
+        notes = {
+            "new_users": f"Left out: {counted(n['new_users'], 'new user')} "
+            f"({counted(n['new_user_rows'], 'test row')}), with no training row.",
+            "new_items": f"{fate}: {counted(n['new_items'], 'new item')} "
+            f"({counted(n['new_item_rows'], 'test row')}), with no training row.",
+            "anonymous_rows": f"Left out: {counted(n['anonymous_rows'], 'test row')} with no user.",
+            "repeated_rows": f"Left out: {counted(n['repeated_rows'], 'test row')} whose user and "
+            "item also have a training row.",
+            "validation_rows": f"Set aside: {counted(n['validation_rows'], 'validation row')}, "
+            "neither learnt from nor ranked.",
+        }
+        return [note for name, note in notes.items() if n[name]]
+
+    def _histories(self, rows: pl.DataFrame, item_ids: pl.Series) -> Histories:
+        users, items = positions(rows["user"], self.user_ids), positions(rows["item"], item_ids)
+        order = np.lexsort((items, users))
+        order = order[(users[order] >= 0) & (items[order] >= 0)]
+        starts = np.searchsorted(users[order], np.arange(len(self.user_ids) + 1))
+        ratings = rows["rating"].cast(pl.Float32).to_numpy()[order]
+        days = np.full(len(order), np.nan, np.float32)
+        return Histories(starts, items[order], ratings, days, self.known.users)
+
+    def _time_tagging(self) -> None:
+        """Tagging is done once for all models, so it is no part of the first one's fit time."""
+        read_spans = self.train.read_spans
+
+        def timed() -> pl.DataFrame:
+            started = time.perf_counter()
+            spans = read_spans()
+            self.tagging_seconds += time.perf_counter() - started
+            return spans
+
+        self.train.read_spans = cache(timed)
