@@ -13,13 +13,18 @@ from whyrec.ranking.topk import Scores
 Vectors = NDArray[np.float32]
 
 
+def check_finite(*tables: Vectors) -> None:
+    """Refuse vectors that hold NaN, or are so long that a score would overflow."""
+    if not all(np.isfinite(np.einsum("nd,nd->n", rows, rows)).all() for rows in tables):
+        raise WhyrecError("Training diverged: the model holds NaN. Try a lower learning_rate.")
+
+
 def vector_arrays(users: Vectors, items: Vectors, histories: Histories) -> Arrays:
     """The arrays of a `VectorModel`, with the map that folds in a new history.
 
     The map is a ridge regression from the mean vector of a user's items to the user's own vector.
     """
-    if not (np.isfinite(users).all() and np.isfinite(items).all()):
-        raise WhyrecError("Training diverged: the model holds NaN. Try a lower learning_rate.")
+    check_finite(users, items)
     means = (histories.matrix(len(items), 1 / histories.lengths[histories.owners]) @ items).astype(
         np.float64
     )

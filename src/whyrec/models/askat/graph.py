@@ -1,0 +1,183 @@
+"""The collaborative knowledge graph, and what each user said of its nodes (section 3.2)."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from whyrec.data.corpus import positions
+from whyrec.models.askat.settings import AskatSettings, KgatSettings
+from whyrec.models.training_data import TrainingData
+from whyrec.text import links
+
+Ids = NDArray[np.int32]
+TOPIC = "review topic"
+INTERACTS, LIKES = 0, 1
+
+
+class Opinions(NamedTuple):
+    """One verdict, -1 or 1, for each user, item and entity, sorted so. All three are nodes."""
+
+    users: Ids
+    items: Ids
+    entities: Ids
+    sentiments: NDArray[np.int8]
+
+
+@dataclass(frozen=True, eq=False)
+class KnowledgeGraph:
+    """Nodes are the users, then the items, then the other entities. Inverse edges are included."""
+
+    user_count: int
+    item_count: int
+    node_count: int
+    heads: Ids
+    relations: Ids
+    tails: Ids
+    opinions: Opinions
+    labels: list[str]
+    """Of each entity."""
+    terms: list[str]
+    """The words of each opinion."""
+
+
+class Knowledge:
+    """All that is known beside the interactions. The slow reading is done once, for every `graph`."""
+
+    def __init__(self, data: TrainingData, settings: KgatSettings) -> None:
+        self._data, self._settings = data, settings
+        triples = links.triples_of(data.corpus)
+        facts = links.facts_of(data.corpus, triples)
+        touches_items = len(facts) or (positions(triples["head"], data.item_ids) >= 0).any()
+        with_topics = settings.topics == "always" or (
+            settings.topics == "auto" and not touches_items
+        )
+        self._triples = triples
+        self._names = facts.select("entity", "relation", "name")
+        self._topics = pl.DataFrame(
+            schema={"row": pl.Int64, "item": pl.String, "entity": pl.String}
+        )
+        self._said = self._topics.with_columns(
+            term=pl.lit(None, pl.String), sentiment=pl.lit(None, pl.Int8)
+        )
+        if with_topics or isinstance(settings, AskatSettings):
+            self._read_reviews(facts, with_topics)
+
+    def _read_reviews(self, facts: pl.DataFrame, with_topics: bool) -> None:
+        data, settings = self._data, self._settings
+        mentions = links.keyed(data.features.mentions)
+        said = []
+        if with_topics:
+            topics = mentions.with_columns(entity=f"{TOPIC}\x1f" + pl.col("key"))
+            self._topics = topics.select(self._topics.columns).unique(maintain_order=True)
+            spelt = topics.group_by("entity", maintain_order=True).agg(
+                relation=pl.lit(TOPIC), name=pl.col("term").str.to_lowercase().mode().min()
+            )
+            self._names = pl.concat([self._names, spelt])
+            said.append(topics)
+        if isinstance(settings, AskatSettings):
+            said.append(links.link(mentions, facts, settings.threshold))
+            verdicts = pl.concat(part.select(*self._said.columns, "quote", "user") for part in said)
+            verdicts = verdicts.filter(pl.col("sentiment") != 0, pl.col("user").is_not_null())
+            if settings.summary:
+                verdicts = links.in_summaries(verdicts, data.corpus.reviews, settings.summary)
+            self._said = verdicts.select(self._said.columns)
+
+    @property
+    def fingerprint(self) -> list[NDArray[Any]]:
+        return [table.hash_rows().to_numpy() for table in (self._triples, self._topics, self._said)]
+
+    def graph(self, kept: NDArray[np.bool_]) -> KnowledgeGraph:
+        """What is known from these entries of the histories."""
+        data = self._data
+        rows = np.ones(len(data.row_users), bool)
+        rows[data.entry_rows[~kept]] = False
+        topics, said = (t.filter(rows[t["row"].to_numpy()]) for t in (self._topics, self._said))
+        triples = pl.concat([self._triples, self._topic_triples(topics)])
+
+        ends = pl.concat([triples["head"], triples["tail"]]).alias("entity")
+        uses = ends.filter(positions(ends, data.item_ids) < 0).value_counts()
+        entities = uses.filter(pl.col("count") >= self._settings.least_links)["entity"].sort()
+        nodes = pl.concat([data.item_ids, entities])
+        heads, tails = (positions(triples[end], nodes) for end in ("head", "tail"))
+        relations = positions(triples["relation"], triples["relation"].unique().sort()) + LIKES + 1
+        whole = (heads >= 0) & (tails >= 0)
+        chosen = data.histories.where(kept)
+        heads = np.r_[chosen.owners, heads[whole] + data.user_count]
+        tails = np.r_[chosen.items, tails[whole]] + data.user_count
+        relations = np.r_[np.full(len(chosen.items), INTERACTS), relations[whole]]
+        inverses = relations + max(relations.max(), LIKES) + 1
+        edges = pl.DataFrame(
+            {
+                "head": np.r_[heads, tails],
+                "relation": np.r_[relations, inverses],
+                "tail": np.r_[tails, heads],
+            }
+        ).cast(pl.Int32)
+
+        verdicts = self._verdicts(said, nodes, edges)
+        # These edges have no inverse, so that one user's opinion changes no weight of another's.
+        liked = (
+            verdicts.group_by(head="user", relation=pl.lit(LIKES, pl.Int32), tail="entity")
+            .agg(pl.col("sentiment").sum())
+            .filter(pl.col("sentiment") > 0)
+        )
+        edges = pl.concat([edges, liked.select(edges.columns)]).sort("relation", "head", "tail")
+        return KnowledgeGraph(
+            data.user_count,
+            data.item_count,
+            data.user_count + len(nodes),
+            heads=edges["head"].to_numpy(writable=True),
+            relations=edges["relation"].to_numpy(writable=True),
+            tails=edges["tail"].to_numpy(writable=True),
+            opinions=Opinions(*(column.to_numpy() for column in verdicts.drop("term"))),
+            labels=self._labels(entities),
+            terms=verdicts["term"].to_list(),
+        )
+
+    def _topic_triples(self, topics: pl.DataFrame) -> pl.DataFrame:
+        """Each item to its terms that weigh most by TF-IDF, of those that enough items share."""
+        items = pl.len().over("entity")
+        rarity = (self._data.item_count / pl.col("items")).log()
+        return (
+            topics.group_by("item", "entity")
+            .len("reviews")
+            .with_columns(items=items)
+            .filter(pl.col("items") >= self._settings.least_links)
+            .sort(pl.col("reviews") * rarity, "entity", descending=[True, False])
+            .filter(pl.int_range(pl.len()).over("item") < self._settings.topics_per_item)
+            .select(head="item", relation=pl.lit(TOPIC), tail="entity")
+        )
+
+    def _verdicts(self, said: pl.DataFrame, nodes: pl.Series, edges: pl.DataFrame) -> pl.DataFrame:
+        """A review's mentions of one entity vote. A tie is no opinion."""
+        data, rows = self._data, said["row"].to_numpy()
+        entities = positions(said["entity"], nodes)
+        return (
+            said.with_columns(
+                user=data.row_users[rows],
+                item=data.row_items[rows] + data.user_count,
+                entity=entities + data.user_count,
+            )
+            .filter(entities >= 0)
+            .join(
+                edges,
+                left_on=["item", "entity"],
+                right_on=["head", "tail"],
+                how="semi",
+                maintain_order="left",
+            )
+            .group_by("user", "item", "entity")
+            .agg(pl.col("sentiment").sum().sign().cast(pl.Int8), pl.col("term").first())
+            .filter(pl.col("sentiment") != 0)
+            .sort("user", "item", "entity")
+        )
+
+    def _labels(self, entities: pl.Series) -> list[str]:
+        """Empty for an entity that is no item's neighbour."""
+        names = self._names.unique("entity", keep="first", maintain_order=True)
+        label = pl.format("{} ({})", "name", pl.col("relation").str.replace_all("_", " "))
+        named = entities.to_frame().join(names, on="entity", how="left", maintain_order="left")
+        return named.select(label.fill_null("")).to_series().to_list()

@@ -1,0 +1,113 @@
+"""Propagation with attention, and the two alternating phases. Equation numbers are the paper's."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import leaky_relu_
+
+from whyrec.models.askat.attention import personal_views, shared_weights
+from whyrec.models.askat.graph import KnowledgeGraph
+from whyrec.models.askat.settings import AskatSettings, KgatSettings
+from whyrec.models.askat.transr import TransR, xavier
+from whyrec.models.training.adam import Adam
+from whyrec.models.training.backends import Backend
+from whyrec.models.training.loss import RankingLoss
+from whyrec.models.training.operator import Operator
+from whyrec.models.training.trainer import Learner
+from whyrec.models.vector_model import Vectors, check_finite
+from whyrec.ranking.sampling import Batch
+
+SLOPE = 0.2
+
+
+class AttentionLearner(Learner):
+    def __init__(
+        self,
+        graph: KnowledgeGraph,
+        settings: KgatSettings,
+        backend: Backend,
+        rng: np.random.Generator,
+    ) -> None:
+        self.graph, self._settings, self._backend = graph, settings, backend
+        self.nodes = xavier(rng, backend, graph.node_count, settings.dimensions)
+        count = 1 if settings.aggregator == "gcn" else 2
+        self.layers = [
+            [xavier(rng, backend, *shape) for _ in range(count)]
+            for shape in pairwise(settings.widths)
+        ]
+        self.transr = TransR(graph, self.nodes, backend, rng)
+        weights = [weight for layer in self.layers for weight in layer]
+        self._ranking_adam = Adam([self.nodes, *weights], settings.learning_rate)
+        self._graph_adam = Adam(
+            self.transr.parameters, settings.learning_rate * settings.graph_pace
+        )
+        self.parameters = [*self.transr.parameters, *weights]
+        self.optimiser_state = self._ranking_adam.state + self._graph_adam.state
+        self.refresh()
+
+    def epoch(self, batches: Iterable[Batch], rng: np.random.Generator) -> None:
+        sizes = []
+        for batch in batches:
+            self._ranking_adam.step(self.gradients(batch))
+            sizes.append(len(batch.users))
+        for size in sizes:
+            loss = self.transr.loss(*self.transr.draw(size, rng))
+            self._graph_adam.step(torch.autograd.grad(loss, self.transr.parameters))
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Attention is fixed for an epoch, as in KGAT."""
+        settings, views, logits = self._settings, None, self.transr.logits()
+        check_finite(logits[None])
+        alpha = settings.alpha if isinstance(settings, AskatSettings) else 0.5
+        self.attention = shared_weights(self.graph, logits, alpha)
+        if isinstance(settings, AskatSettings) and settings.layers > 1:
+            views = personal_views(self.graph, self.attention, alpha, settings.removal)
+        self._read = Operator(self.attention if views is None else views.others, self._backend)
+        self._views = views and [Operator(matrix, self._backend) for matrix in views[:4]]
+
+    def gradients(self, batch: Batch) -> list[Tensor]:
+        """Of Eq. 7's ranking loss and penalty, for the nodes and then each layer's weights."""
+        blocks = self._forward()
+        fixed = [block.detach() for block in blocks]
+        settings = self._settings
+        loss = RankingLoss(fixed, batch, self.graph.user_count, self._backend, settings.sharpness)
+        slopes = [loss.gradient(block, torch.empty_like(block)) for block in fixed]
+        slopes[0].addcmul_(loss.uses, fixed[0], value=settings.l2)
+        return list(torch.autograd.grad(blocks, self._ranking_adam.parameters, slopes))
+
+    @torch.no_grad()
+    def vectors(self) -> tuple[Vectors, Vectors]:
+        rows = torch.cat(self._forward(), dim=1).cpu().numpy()
+        return rows[: self.graph.user_count], rows[self.graph.user_count :]
+
+    def _forward(self) -> list[Tensor]:
+        """Each layer's vectors for the users and items. Eq. 6 is the sum of their inner products."""
+        ranked = self.graph.user_count + self.graph.item_count
+        shared, blocks = self.nodes, [self.nodes[:ranked]]
+        if self._views:
+            items, reuse, corrections, readers = self._views
+            personal = items(shared)
+        for weights in self.layers:
+            around = self._read(shared)  # Eq. 2
+            if self._views:
+                around = readers(personal, plus=around)
+                if weights is not self.layers[-1]:
+                    own_around = corrections(shared, plus=reuse(around))
+                    personal = self._aggregate(weights, personal, own_around)
+            shared = self._aggregate(weights, shared, around)
+            rows = shared[:ranked]
+            blocks.append(rows * (rows * rows).sum(dim=1, keepdim=True).add(1e-20).rsqrt())
+        return blocks
+
+    def _aggregate(self, weights: list[Tensor], own: Tensor, around: Tensor) -> Tensor:
+        """Eq. 5."""
+        if self._settings.aggregator == "graphsage":
+            return leaky_relu_(torch.addmm(own @ weights[0], around, weights[1]), SLOPE)
+        summed = leaky_relu_((own + around) @ weights[0], SLOPE)
+        if self._settings.aggregator == "gcn":
+            return summed
+        return summed + leaky_relu_((own * around) @ weights[1], SLOPE)

@@ -1,0 +1,98 @@
+"""The two products that graph models spend their time in: compiled for a CPU, or PyTorch's own."""
+
+import warnings
+from typing import Any, Protocol
+
+import numba
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from whyrec.errors import InputError
+from whyrec.models.training import kernels
+
+
+class Matrix(Protocol):
+    def add_product(self, base: Tensor, source: Tensor, out: Tensor) -> Tensor:
+        """out = base + self @ source. All are contiguous, and `out` may be `base`."""
+
+
+class TorchMatrix:
+    def __init__(self, matrix: csr_array, device: torch.device) -> None:
+        matrix = matrix.astype(np.float32)
+        matrix.sum_duplicates()
+        parts = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data
+        starts, columns, weights = map(torch.from_numpy, parts)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+            self._matrix = torch.sparse_csr_tensor(
+                starts, columns, weights, matrix.shape, device=device, check_invariants=False
+            )
+
+    def add_product(self, base: Tensor, source: Tensor, out: Tensor) -> Tensor:
+        return torch.add(base, self._matrix @ source, out=out)
+
+
+class CompiledMatrix:
+    def __init__(self, matrix: csr_array) -> None:
+        starts = matrix.indptr.astype(np.int64)
+        # Threads get equal work, counting a row as two entries, and not equal numbers of rows.
+        work = starts + 2 * np.arange(len(starts))
+        shares = np.searchsorted(work, np.linspace(0, work[-1], numba.get_num_threads() + 1))
+        self._shape = matrix.shape
+        self._arrays = (
+            starts,
+            matrix.indices.astype(np.int32, copy=False),
+            matrix.data.astype(np.float32, copy=False),
+            shares,
+        )
+
+    def add_product(self, base: Tensor, source: Tensor, out: Tensor) -> Tensor:
+        assert (out.shape[0], source.shape[0]) == self._shape  # the kernel checks no bounds
+        kernels.add_product(out.numpy(), base.numpy(), source.numpy(), *self._arrays)
+        return out
+
+
+class Backend:
+    """PyTorch's operations, which run on any device."""
+
+    def __init__(self, device: str = "cpu") -> None:
+        self.device = torch.device(device)
+
+    def tensor(self, array: NDArray[Any]) -> Tensor:
+        return torch.as_tensor(array, device=self.device)
+
+    def matrix(self, matrix: csr_array) -> Matrix:
+        return TorchMatrix(matrix, self.device)
+
+    def add_pair_scores(
+        self, out: Tensor, left: Tensor, right: Tensor, rows: Tensor, picks: Tensor
+    ) -> Tensor:
+        """out[n, k] += left[rows[n]] · right[picks[n, k]]"""
+        return out.add_(torch.einsum("nd,nkd->nk", left[rows], right[picks]))
+
+
+class CompiledBackend(Backend):
+    """Numba's kernels, for the CPU."""
+
+    def matrix(self, matrix: csr_array) -> Matrix:
+        return CompiledMatrix(matrix)
+
+    def add_pair_scores(
+        self, out: Tensor, left: Tensor, right: Tensor, rows: Tensor, picks: Tensor
+    ) -> Tensor:
+        kernels.add_pair_scores(*(tensor.numpy() for tensor in (out, left, right, rows, picks)))
+        return out
+
+
+def backend_for(device: str) -> Backend:
+    if device == "cpu":
+        return CompiledBackend()
+    kind, _, number = device.partition(":")
+    if kind != "cuda" or not (number or "0").isdecimal():
+        raise InputError(f"The device must be cpu, cuda or cuda:N, not {device!r}.")
+    if int(number or 0) >= torch.cuda.device_count():
+        raise InputError(f"PyTorch finds no device {device!r} here. Train on the cpu.")
+    return Backend(f"cuda:{int(number or 0)}")

@@ -1,0 +1,62 @@
+"""The ranking loss, with its gradient worked out so that no step builds a tensor per sample."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from whyrec.models.training.backends import Backend
+from whyrec.ranking.sampling import Batch
+
+
+class RankingLoss:
+    """The mean of -ln softmax(scores)[chosen item], which for one negative is BPR.
+
+    That is SAGCN's Eq. 6 and the first term of ASKAT's Eq. 7. A score is `scale` times the sum,
+    over `blocks`, of inner products. Each block has a row for every user, and then every item.
+    """
+
+    def __init__(
+        self,
+        blocks: Sequence[Tensor],
+        batch: Batch,
+        user_count: int,
+        backend: Backend,
+        scale: float = 1.0,
+    ) -> None:
+        self._user_count = user_count
+        size, width = batch.items.shape
+        users, items = backend.tensor(batch.users), backend.tensor(batch.items)
+        scores = blocks[0].new_zeros(size, width)
+        for block in blocks:
+            backend.add_pair_scores(scores, block[:user_count], block[user_count:], users, items)
+
+        # Rows as short as these are far quicker to reduce when they are columns.
+        slopes = (scale * scores.T).contiguous().softmax(dim=0)
+        slopes[0] -= 1
+        values = (slopes.T * (scale / size)).cpu().numpy().ravel()
+        starts = np.arange(0, values.size + 1, width, dtype=np.int32)
+        shape = size, len(blocks[0]) - user_count
+        by_sample = csr_array((values, batch.items.ravel(), starts), shape).tocsc()
+        # Each transposition is a counting sort. Repeated pairs stay as repeated entries.
+        by_item = csr_array(
+            (by_sample.data, batch.users[by_sample.indices], by_sample.indptr),
+            (shape[1], user_count),
+        )
+        self._to_users, self._to_items = backend.matrix(by_item.T.tocsr()), backend.matrix(by_item)
+
+        uses = np.r_[
+            np.bincount(batch.users, minlength=user_count),
+            np.bincount(batch.items[:, 0], minlength=shape[1])
+            + np.bincount(batch.items[:, 1:].ravel(), minlength=shape[1]) / (width - 1),
+        ]
+        self.uses = backend.tensor((uses / size).astype(np.float32))[:, None]
+        """How often each row is in a sample. The L2 penalty's gradient is l2 * uses * row."""
+
+    def gradient(self, block: Tensor, out: Tensor) -> Tensor:
+        """With respect to one of the blocks."""
+        users, items = out.zero_()[: self._user_count], out[self._user_count :]
+        self._to_users.add_product(users, block[self._user_count :], users)
+        self._to_items.add_product(items, block[: self._user_count], items)
+        return out
