@@ -8,6 +8,7 @@ from pydantic import Field
 
 from whyrec.models.base import Contributions, Model, Part, Run, Settings
 from whyrec.models.training_data import TrainingData
+from whyrec.models.validation import choose_unset
 from whyrec.ranking import Histories
 from whyrec.ranking.topk import Scores
 
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 
 # An item's rating starts as if it had this many reviews of the shop's average.
 PRIOR_REVIEWS = 3.0
+HALF_LIVES = (7.0, 30.0, 90.0, 365.0, 1500.0, 0.0)
+# One list cannot be both all-time and trending. Where they part, a live shop needs what comes next.
+LATEST_WEIGHT = 2.0
 
 
 def popularity(data: TrainingData, half_life_days: float | None = None) -> Scores:
@@ -57,7 +61,7 @@ def well_liked(data: TrainingData) -> "Popular":
 
 class PopularSettings(Settings):
     half_life_days: float | None = Field(None, ge=0)
-    """Age at which a row counts as a half. 0 is no decay. Unset, it is chosen on the latest rows."""
+    """Age at which a row counts as a half. 0 is no decay. Unset, it is chosen on validation."""
 
 
 class Popular(Model[PopularSettings]):
@@ -67,7 +71,22 @@ class Popular(Model[PopularSettings]):
 
     @classmethod
     def fit(cls, data: TrainingData, settings: PopularSettings, run: Run) -> Self:
-        return cls(settings, {"popular": popularity(data, settings.half_life_days)})
+        def fitted(rows: TrainingData, chosen: PopularSettings) -> Self:
+            part = "trending" if chosen.half_life_days else "popular"
+            return cls(chosen, {part: popularity(rows, chosen.half_life_days)})
+
+        if np.isnan(data.row_days).all():
+            return fitted(data, PopularSettings(half_life_days=0))
+        chosen = choose_unset(
+            settings,
+            {"half_life_days": HALF_LIVES},
+            data,
+            lambda *given: fitted(*given).score,
+            run.seed,
+            latest_weight=LATEST_WEIGHT,
+            every_rung=True,
+        )
+        return fitted(data, chosen)
 
     def score(self, histories: Histories) -> Scores:
         return np.tile(sum(self.arrays.values()), (len(histories), 1))
@@ -77,7 +96,7 @@ class Popular(Model[PopularSettings]):
         return Contributions([Part(kind) for kind in self.arrays], values)
 
     def likeness(self, items: NDArray[np.int32]) -> Scores:
-        return np.zeros((len(items), len(self.arrays["popular"])), np.float32)
+        return np.zeros((len(items), len(next(iter(self.arrays.values())))), np.float32)
 
     @classmethod
     def suggest(cls, trial: "Trial") -> dict[str, object]:

@@ -1,15 +1,21 @@
-"""Score a model on rows that were set aside from its training data."""
+"""Score a model on rows set aside from its training data, and choose its settings by that."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from itertools import product
 from typing import Literal
 
 import numpy as np
 
 from whyrec import progress
-from whyrec.ranking import Histories, metrics, rank_all
+from whyrec.models.base import SettingsT
+from whyrec.models.training_data import TrainingData
+from whyrec.ranking import Histories, metrics, rank_all, time_split
 from whyrec.ranking.topk import Scores
 
 MOST_USERS = 20_000
+RANDOM_SHARE, LATEST_SHARE = 0.2, 0.15
 
 
 def validate(
@@ -30,3 +36,70 @@ def validate(
         lists = rank_all(score, known, item_count, k)
     measure = metrics.ndcg if metric == "ndcg" else metrics.recall
     return float(measure(metrics.gains(lists.items, held_out), held_out.lengths, k).mean())
+
+
+def slices(data: TrainingData, seed: int) -> dict[str, tuple[TrainingData, Histories]]:
+    """Training rows and held-out ones, for "what else?" (`random`) and "what next?" (`latest`).
+
+    A slice in which no user has rows on both sides is left out.
+    """
+    latest = time_split(data.histories.days, (1 - LATEST_SHARE, LATEST_SHARE)) == 1
+    found = {"random": data.hold_out_at_random(RANDOM_SHARE, np.random.default_rng(seed))}
+    if latest.any():
+        found["latest"] = data.hold_out(latest)
+    return {
+        name: (rest, held_out)
+        for name, (rest, held_out) in found.items()
+        if (rest.histories.lengths * held_out.lengths).any()
+    }
+
+
+def choose_unset(
+    settings: SettingsT,
+    ladders: Mapping[str, Sequence[object]],
+    data: TrainingData,
+    fit: Callable[[TrainingData, SettingsT], Callable[[Histories], Scores]],
+    seed: int,
+    *,
+    latest_weight: float = 1.0,
+    every_rung: bool = False,
+) -> SettingsT:
+    """Give each setting that is None a value from its ladder of ordered values.
+
+    The search starts mid-ladder, and climbs while a step raises NDCG's geometric mean over the
+    slices, or tries `every_rung`. `fit` gets a slice's training rows and whole settings, and
+    returns the model's `score`.
+    """
+    names = [name for name in ladders if getattr(settings, name) is None]
+    if not names:
+        return settings
+    parts = slices(data, seed)
+
+    def at(rungs: tuple[int, ...]) -> SettingsT:
+        values = {name: ladders[name][rung] for name, rung in zip(names, rungs, strict=True)}
+        return settings.model_copy(update=values)
+
+    @cache
+    def merit(rungs: tuple[int, ...]) -> float:
+        total = 0.0
+        for name, (rest, held_out) in parts.items():
+            with progress.shown_by(None):
+                ndcg = validate(fit(rest, at(rungs)), rest.histories, held_out, data.item_count)
+            total += (latest_weight if name == "latest" else 1) * math.log(ndcg + 1e-6)
+        advance(1)
+        return total
+
+    best, previous = tuple(len(ladders[name]) // 2 for name in names), None
+    with progress.task(f"Choosing {' and '.join(names)}") as advance:
+        if every_rung:
+            return at(max([best, *product(*(range(len(ladders[n])) for n in names))], key=merit))
+        while best != previous:
+            previous = best
+            for axis, name in enumerate(names):
+                for step in (1, -1):
+                    while 0 <= best[axis] + step < len(ladders[name]):
+                        moved = (*best[:axis], best[axis] + step, *best[axis + 1 :])
+                        if merit(moved) <= merit(best):
+                            break
+                        best = moved
+    return at(best)

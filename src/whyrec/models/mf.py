@@ -1,0 +1,144 @@
+"""`mf`: matrix factorisation by alternating least squares, of choices or of ratings."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec import progress
+from whyrec.errors import InputError
+from whyrec.models.base import Run, Settings
+from whyrec.models.training_data import TrainingData
+from whyrec.models.validation import choose_unset
+from whyrec.models.vector_model import VectorModel, Vectors, vector_arrays
+
+if TYPE_CHECKING:
+    from optuna import Trial
+    from scipy.sparse import csr_array
+
+LADDERS = {
+    "penalty": (1.0, 2.0, 3.0, 4.5, 6.0, 8.0, 10.5, 14.0, 20.0, 30.0, 50.0),
+    "confidence": (1.0, 4.0, 16.0, 48.0, 128.0, 320.0),
+}
+RATINGS_PENALTY = 10.0
+# The best L2 grows about so with the confidence, which lets each be searched for by itself.
+PENALTY_POWER = 0.75
+
+
+class FactorSettings(Settings):
+    feedback: Literal["implicit", "ratings"] = "implicit"
+    """Learn who chose what (Hu, Koren and Volinsky, 2008), or stars with user and item biases."""
+    dimensions: int = Field(128, ge=1, le=2048)
+    epochs: int = Field(10, ge=1)
+    patience: Literal[0] = 0
+    """There is no early stopping: exactly `epochs` are run."""
+    penalty: float | None = Field(None, ge=1e-3, le=1e6)
+    """L2 on each vector, in units of (1 + confidence)^0.75. Unset, it is chosen on validation.
+
+    For ratings it is the plain L2, and 10 if unset.
+    """
+    confidence: float | None = Field(None, ge=1e-3, le=1e4)
+    """How much more a chosen item weighs than any other. Unset, it is chosen on validation."""
+
+
+def factors_of_choices(
+    data: TrainingData, settings: FactorSettings, seed: int
+) -> tuple[Vectors, Vectors]:
+    """Minimise the sum over all pairs of (1 + confidence × chosen)(chosen - u·i)², plus L2."""
+    from whyrec.models.least_squares import solve_rows
+
+    assert settings.penalty is not None
+    assert settings.confidence is not None
+    root = settings.confidence**0.5
+    ridge = settings.penalty * (1 + settings.confidence) ** PENALTY_POWER
+
+    def best_against(fixed: Vectors, targets: "csr_array") -> Vectors:
+        # What all pairs contribute is the same for every row. In this basis it is the identity.
+        values, axes = np.linalg.eigh(fixed.T @ fixed)
+        basis = (axes / np.sqrt(np.maximum(values, 0) + ridge)).astype(np.float32)
+        return np.asarray(solve_rows(targets, fixed @ (root * basis)) @ basis.T)
+
+    by_user = data.histories.matrix(data.item_count, (1 + settings.confidence) / root)
+    by_item, items = by_user.T.tocsr(), _random_vectors(data.item_count, settings, seed)
+    with progress.task("Factorising", settings.epochs) as advance:
+        for _ in range(settings.epochs):
+            users = best_against(items, by_user)
+            items = best_against(users, by_item)
+            advance(1)
+    return best_against(items, by_user), items
+
+
+def factors_of_ratings(
+    data: TrainingData, settings: FactorSettings, seed: int
+) -> tuple[Vectors, Vectors]:
+    """Vectors whose product is u·i + the mean + both biases, which take the last two places."""
+    from whyrec.models.least_squares import solve_rows
+
+    assert settings.penalty is not None
+    rated = data.histories.where(~np.isnan(data.histories.ratings))
+    mean, root = rated.ratings.mean() if len(rated.items) else 0.0, settings.penalty**0.5
+
+    def best_against(fixed: Vectors, ratings: "csr_array") -> Vectors:
+        """The last place of both sides' vectors is the bias."""
+        targets, features = ratings.copy(), fixed.copy()
+        targets.data -= mean + fixed[ratings.indices, -1]
+        features[:, -1] = 1
+        return solve_rows(targets, features / root) / root
+
+    by_user = rated.matrix(data.item_count, rated.ratings)
+    by_item = by_user.T.tocsr()
+    items = np.pad(_random_vectors(data.item_count, settings, seed), [(0, 0), (0, 1)])
+    with progress.task("Factorising", settings.epochs) as advance:
+        for _ in range(settings.epochs):
+            users = best_against(items, by_user)
+            items = best_against(users, by_item)
+            advance(1)
+    users[:, -1] += mean
+    return np.insert(users, users.shape[1], 1, axis=1), np.insert(items, -1, 1, axis=1)
+
+
+def _random_vectors(count: int, settings: FactorSettings, seed: int) -> Vectors:
+    return 0.1 * np.random.default_rng(seed).standard_normal(
+        (count, settings.dimensions), np.float32
+    )
+
+
+class MatrixFactorisation(VectorModel[FactorSettings]):
+    settings_class = FactorSettings
+
+    @classmethod
+    def fit(cls, data: TrainingData, settings: FactorSettings, run: Run) -> Self:
+        return cls.fit_exactly(data, cls.completed(data, settings, run.seed), run.seed)
+
+    @classmethod
+    def completed(cls, data: TrainingData, settings: FactorSettings, seed: int) -> FactorSettings:
+        """The settings with a value for each one that is needed and unset."""
+        if settings.feedback == "implicit":
+            return choose_unset(
+                settings, LADDERS, data, lambda *given: cls.fit_exactly(*given, seed).score, seed
+            )
+        if np.isnan(data.histories.ratings).all():
+            raise InputError("feedback=ratings needs ratings, and no user's review has one.")
+        return settings.model_copy(update={"penalty": settings.penalty or RATINGS_PENALTY})
+
+    @classmethod
+    def fit_exactly(cls, data: TrainingData, settings: FactorSettings, seed: int) -> Self:
+        factors = factors_of_choices if settings.feedback == "implicit" else factors_of_ratings
+        return cls(settings, vector_arrays(*factors(data, settings, seed), data.histories))
+
+    @classmethod
+    def suggest(cls, trial: "Trial") -> dict[str, object]:
+        return {
+            "dimensions": trial.suggest_categorical("dimensions", [32, 64, 128, 256]),
+            "penalty": trial.suggest_float("penalty", 1, 50, log=True),
+            "confidence": trial.suggest_float("confidence", 1, 300, log=True),
+        }
+
+    @cached_property
+    def _directions(self) -> Vectors:
+        # A bias says how good an item is, not what it is like.
+        vectors = self.arrays["items"][:, : self.settings.dimensions]
+        return np.asarray(
+            vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+        )
