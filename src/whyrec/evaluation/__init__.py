@@ -5,6 +5,7 @@ from whyrec.evaluation.entrants import Case, Entrant, OutsideLists, Scorer
 from whyrec.evaluation.holdout import Holdout
 from whyrec.evaluation.results import Evaluation, Result
 from whyrec.evaluation.splitting import Split, split
+from whyrec.evaluation.tuning import Tuning, tune
 
 __all__ = [
     "Case",
@@ -15,7 +16,9 @@ __all__ = [
     "Result",
     "Scorer",
     "Split",
+    "Tuning",
     "evaluate",
     "evaluate_on",
     "split",
+    "tune",
 ]

@@ -17,7 +17,6 @@ from whyrec.evaluation.results import Evaluation, Result
 from whyrec.evaluation.sampled import Sample
 from whyrec.models import DEFAULT_MODEL, model_class
 
-DEFAULT_MODELS = (DEFAULT_MODEL, "popular", "ease", "mf")
 DEFAULT_KS = (5, 10, 20)
 LARGEST_K = 1000
 Models = str | AnyEntrant | Sequence[str | AnyEntrant]
@@ -43,7 +42,7 @@ def evaluate(
     Args:
         reviews: As for `whyrec.fit`, to which `items=`, `mentions=` and the like also belong.
         models: Names, or an `Entrant`, `OutsideLists` or `Scorer` each. All meet the first in a
-            paired test.
+            paired test. By default, the default model and the baselines.
         split: `random`, `time`, `items` or `column:NAME`. By default `time`, if there are times.
         ratios: Train and test, or train, validation and test.
         test: The test rows, in place of a split. All of `reviews` is then for training.
@@ -53,9 +52,9 @@ def evaluate(
         sample_users: With `negatives`, the most users to test.
         seed: For the split, the sample, and each model that has none of its own.
     """
-    if models is None:
-        models = DEFAULT_MODEL if split == "items" else DEFAULT_MODELS
-    entrants = _checked(models, negatives, sample_users)
+    entrants = _checked(
+        default_entrants(split) if models is None else models, negatives, sample_users
+    )
     ks = _lengths(k, negatives)
     if test is None:
         holdout = Holdout.of(
@@ -146,6 +145,14 @@ def evaluate_on(
         holdout.known.lengths[users],
         results,
     )
+
+
+def default_entrants(split: str | None) -> list[Entrant]:
+    if split == "items":
+        return [Entrant(DEFAULT_MODEL)]
+    # `popular` leans to what is trending, which a random split does not reward.
+    all_time = Entrant("popular", {"half_life_days": 0}, "all-time")
+    return [*map(Entrant, (DEFAULT_MODEL, "ease", "mf", "popular")), all_time]
 
 
 def scale_of(corpus: Corpus) -> tuple[float, float] | None:

@@ -38,7 +38,7 @@ class Ranker:
 
 @dataclass(frozen=True)
 class Entrant:
-    """One of whyrec's models. The label is its name, and the seed the evaluation's, unless given."""
+    """One of whyrec's models. By default its label is its name, and its seed the evaluation's."""
 
     model: str
     settings: Mapping[str, object] = field(default_factory=dict)
@@ -53,9 +53,12 @@ class Entrant:
         recipe = Recipe(self.model, dict(self.settings), seed if self.seed is None else self.seed)
         started = time.perf_counter() - holdout.tagging_seconds
         fitted = fit_recipe(holdout.train, recipe, device)
+        asked = fitted.model.settings_class.parse(self.settings).model_dump(mode="json")
+        used = fitted.model.settings.model_dump(mode="json")
         facts = {
             "model": self.model,
-            "settings": fitted.model.settings.model_dump(mode="json"),
+            "settings": used,
+            "chosen": {name: value for name, value in used.items() if value != asked[name]},
             "seed": recipe.seed,
             "fit_seconds": time.perf_counter() - holdout.tagging_seconds - started,
             "model_notes": fitted.model.notes,

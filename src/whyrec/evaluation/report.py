@@ -33,7 +33,7 @@ _CHARACTER = {
 }
 
 
-def blocks(evaluation: "Evaluation", *, every_k: bool = True) -> list[Block]:
+def blocks(evaluation: "Evaluation", *, in_full: bool = True) -> list[Block]:
     counts, k = evaluation.counts, evaluation.k
     ks = evaluation.ks
     return [
@@ -43,11 +43,11 @@ def blocks(evaluation: "Evaluation", *, every_k: bool = True) -> list[Block]:
         *evaluation.notes,
         *_headline(evaluation),
         Heading("Accuracy, in percent"),
-        _metric_table(evaluation, _ACCURACY, ks if every_k else [k], always=("ndcg", "recall")),
+        _metric_table(evaluation, _ACCURACY, ks if in_full else [k], always=("ndcg", "recall")),
         Heading(f"What the top {k} holds"),
         _metric_table(evaluation, _CHARACTER, [k], name_k=False),
         *_by_history(evaluation),
-        *(_settings(evaluation) if every_k else []),
+        *_settings(evaluation, in_full),
     ]
 
 
@@ -119,10 +119,19 @@ def _by_history(evaluation: "Evaluation") -> list[Block]:
     ]
 
 
-def _settings(evaluation: "Evaluation") -> list[Block]:
-    lines = [
-        f"{r.label}: " + ", ".join(f"{n}={v}" for n, v in (r.settings | {"seed": r.seed}).items())
+def _settings(evaluation: "Evaluation", in_full: bool) -> list[Block]:
+    shown = {
+        r.label: r.settings | {"seed": r.seed} if in_full else r.chosen
         for r in evaluation.results
         if r.model
+    }
+    lines = [
+        f"{label}: " + ", ".join(f"{name}={value}" for name, value in settings.items())
+        for label, settings in shown.items()
+        if settings
     ]
-    return [Heading("Settings"), *lines] if lines else []
+    return (
+        [Heading("Settings" if in_full else "Settings that the fits chose"), *lines]
+        if lines
+        else []
+    )

@@ -31,6 +31,8 @@ class Result:
     """Each user's list, as places in `Evaluation.items`. Any other number is no item."""
     model: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    chosen: dict[str, Any] = field(default_factory=dict)
+    """Those of its `settings` that the fit chose for itself."""
     seed: int | None = None
     fit_seconds: float | None = None
     model_notes: dict[str, Any] = field(default_factory=dict)
@@ -146,7 +148,7 @@ class Evaluation:
         return page.to_html("whyrec evaluation", report.blocks(self))
 
     def __rich__(self) -> "RenderableType":
-        return page.for_terminal(report.blocks(self, every_k=False))
+        return page.for_terminal(report.blocks(self, in_full=False))
 
     def __repr__(self) -> str:
         return page.to_text(self.__rich__())
@@ -166,6 +168,7 @@ class Evaluation:
             "label": result.label,
             "model": result.model,
             "settings": result.settings,
+            "chosen": result.chosen,
             "seed": result.seed,
             "fit_seconds": result.fit_seconds,
             "metrics": means,

@@ -49,7 +49,7 @@ def split(
     seed: int = 0,
     **reading: Any,
 ) -> Split:
-    """Divide reviews by `random`, `time`, `items` or `column:NAME`. By default, by time if possible.
+    """Divide reviews by `random`, `time`, `items` or `column:NAME`. By default, by time if it can.
 
     `ratios` are train and test, or train, validation and test. `reading` is as for `whyrec.fit`.
     """

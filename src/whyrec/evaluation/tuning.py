@@ -1,0 +1,152 @@
+"""`tune`: search a model's settings on validation rows. Test rows are dropped before it starts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from whyrec import progress
+from whyrec.errors import InputError, MissingExtraError, WhyrecError
+from whyrec.evaluation import page, splitting, statistics
+from whyrec.evaluation.entrants import Entrant
+from whyrec.evaluation.holdout import Holdout
+from whyrec.evaluation.measuring import list_metrics, ranked_lists
+from whyrec.evaluation.report import figure
+from whyrec.evaluation.splitting import TEST, VALIDATION, Split
+from whyrec.models import DEFAULT_MODEL, model_class
+
+if TYPE_CHECKING:
+    from optuna import Trial
+    from rich.console import RenderableType
+
+METRICS = ("ndcg", "recall", "precision", "hit_rate", "mrr", "graded_ndcg", "liked_ndcg")
+TRIALS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Attempt:
+    settings: dict[str, Any]
+    value: float | None
+    """None if the fit failed, and then `error` says why."""
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Tuning:
+    model: str
+    metric: str
+    validation: str
+    trials: list[Attempt]
+    """The first has the model's defaults."""
+
+    @property
+    def best(self) -> Attempt:
+        return self._ranked()[0]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"best": asdict(self.best)}
+
+    def __rich__(self) -> "RenderableType":
+        names = list(dict.fromkeys(name for trial in self.trials for name in trial.settings))
+        shown = [t for n, t in enumerate(self._ranked()) if n < TRIALS_SHOWN or t is self.trials[0]]
+        rows = [
+            [figure(None if trial.value is None else 100 * trial.value)]
+            + [_short(trial.settings.get(name, "default")) for name in names]
+            for trial in shown
+        ]
+        heading = f"The best of {len(self.trials)} trials of {self.model}, on {self.validation}."
+        return page.for_terminal([heading, page.Table([f"{self.metric}, %", *names], rows)])
+
+    def _ranked(self) -> list[Attempt]:
+        return sorted(self.trials, key=lambda trial: 1 if trial.value is None else -trial.value)
+
+
+def tune(
+    reviews: splitting.Reviews,
+    model: str = DEFAULT_MODEL,
+    *,
+    settings: Mapping[str, object] | None = None,
+    trials: int = 30,
+    timeout: float | None = None,
+    metric: str = "ndcg@20",
+    split: str | None = None,
+    ratios: Sequence[float] | None = None,
+    min_reviews: int = 1,
+    seed: int = 0,
+    device: str = "cpu",
+    **reading: Any,
+) -> Tuning:
+    """Try the defaults, and then settings that Optuna suggests. `settings` stay fixed.
+
+    The split is the one that `evaluate` makes from the same arguments. No trial starts after
+    `timeout` seconds.
+    """
+    import optuna
+
+    fixed = dict(Entrant(model, settings or {}).settings)
+    name, _, length = metric.partition("@")
+    if name not in METRICS or not length.isdecimal() or int(length) < 1:
+        raise InputError(f"--metric takes NAME@K, with a name from {', '.join(METRICS)}.")
+    if trials < 1:
+        raise InputError(f"--trials must be at least 1, not {trials}.")
+    made = splitting.split(
+        reviews, split, ratios=ratios, min_reviews=min_reviews, seed=seed, **reading
+    )
+    holdouts = _validation_holdouts(made, seed)
+    attempts: list[Attempt] = []
+
+    def measure(chosen: Mapping[str, object], holdout: Holdout) -> float:
+        k = int(length)
+        lists = ranked_lists(Entrant(model, chosen).ranker(holdout, seed, device), holdout, k)
+        per_user, _ = list_metrics(lists, holdout.held_out, holdout, [k])
+        if np.isnan(value := statistics.mean(per_user[f"{name}@{k}"])):
+            raise InputError(f"{metric} needs ratings that the validation rows do not have.")
+        return value
+
+    def objective(trial: "Trial") -> float:
+        suggested = model_class(model).suggest(trial) if attempts else {}
+        if attempts and not suggested.keys() - fixed.keys():
+            raise InputError(f"{model} has no setting left to search.")
+        chosen = suggested | fixed
+        try:
+            value = float(np.mean([measure(chosen, holdout) for holdout in holdouts]))
+        except WhyrecError as error:
+            if not attempts or isinstance(error, MissingExtraError):
+                raise
+            attempts.append(Attempt(chosen, None, str(error)))
+            raise optuna.TrialPruned from None
+        finally:
+            advance(1)
+        attempts.append(Attempt(chosen, value))
+        return value
+
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=trials // 4 + 2)
+        with progress.task(f"Tuning {model}", trials) as advance:
+            study = optuna.create_study(direction="maximize", sampler=sampler)
+            study.optimize(objective, trials, timeout)
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+    described = " and ".join(holdout.description for holdout in holdouts)
+    return Tuning(model, metric, f"validation rows chosen {described}", attempts)
+
+
+def _validation_holdouts(made: Split, seed: int) -> list[Holdout]:
+    """The split's validation rows, or else a split of its training rows in the same way."""
+    kept = made.parts != TEST
+    rest = made.data.subset(kept, same_ids=False)
+    if (is_validation := made.parts[kept] == VALIDATION).any():
+        parts = is_validation * np.int8(TEST)
+        return [Holdout.of(Split(rest, parts, made.method, made.description))]
+    if made.method != "column":
+        return [Holdout.of(splitting.split(rest, made.method, seed=seed))]
+    # A column does not say how it was made, so both kinds count where there are times.
+    splits = [splitting.split(rest, method, seed=seed) for method in ("random", None)]
+    return [Holdout.of(each) for each in {each.method: each for each in splits}.values()]
+
+
+def _short(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
