@@ -33,7 +33,8 @@ def fit(
     corpus = inputs.read()
     report = corpus.report
     say(
-        f"Read {report['reviews']:,} reviews of {report['items']:,} items by {report['users']:,} users."
+        f"Read {report['reviews']:,} reviews of {report['items']:,} items "
+        f"by {report['users']:,} users."
     )
     if corpus.attributes:
         say(", ".join(corpus.attributes), label="Attributes used", style="bold")
@@ -43,11 +44,12 @@ def fit(
         settings=dict(pairs(settings, "--set")),
         seed=seed,
         device=device,
+        out=out,
         **text.arguments(),
     )
-    fitted.save(out)
     if fitted.aspects:
         say(", ".join(fitted.aspects), label="Aspects", style="bold")
     say(
-        f"Saved {model} in {out} after {time.monotonic() - started:.0f} s. Next: whyrec recommend {out} --user ID"
+        f"Saved {model} in {out} after {time.monotonic() - started:.0f} s. "
+        f"Next: whyrec recommend {out} --user ID"
     )

@@ -1,35 +1,37 @@
-"""The items as callers know them: ids, titles and attributes."""
+"""The items as callers know them: ids, titles, attributes, and whether each is on sale."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from whyrec.data import column_name
-from whyrec.data.corpus import ITEM_SCHEMA, Corpus, positions
+from whyrec.data.attributes import reason_in_name
+from whyrec.data.corpus import ITEM_SCHEMA
 from whyrec.errors import InputError, UnknownItemError
+from whyrec.models.training_data import TrainingData
+from whyrec.recommender.attributes import Attributes, Mask, Where
+from whyrec.store.journal import Change
+
+__all__ = ["Catalogue", "Id", "Mask", "Where", "parse_where"]
 
 Id = str | int
-Mask = NDArray[np.bool_]
-Where = Mapping[str, Any]
-SHARED_SHOWN = 2
 
 
 class Catalogue:
-    def __init__(self, ids: pl.Series, corpus: Corpus) -> None:
-        self.id_column = ids
-        self.ids: list[str] = ids.to_list()
-        self.table = ids.to_frame("item").join(
-            corpus.items, on="item", how="left", maintain_order="left"
-        )
-        self.titles: list[str | None] = self.table["title"].to_list()
-        self._corpus = corpus
-        self._attributes: dict[int, frozenset[tuple[str, str]]] = {}
+    """An item's place is its integer id in the model. Items added since the fit come last."""
+
+    def __init__(self, data: TrainingData) -> None:
+        self._data = data
+        self._edits: dict[str, dict[str, Any]] = {}
+        self.attributes = Attributes(data.item_ids, data.corpus, {}, self._title_of)
+        self.ids: list[str] = data.item_ids.to_list()
+        self.titles: list[str | None] = self.attributes.table["title"].to_list()
+        self.unavailable: frozenset[str] = frozenset()
+        self._index: tuple[object, pl.DataFrame] | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -48,114 +50,83 @@ class Catalogue:
         return self.titles[place] or self.ids[place]
 
     def mask(self, items: Iterable[Id]) -> Mask:
-        """Ids that are not in the catalogue are passed over, as a stock list will have some."""
-        mask = np.zeros(len(self), bool)
-        mask[[self.places[item] for item in map(str, items) if item in self.places]] = True
+        """Over the fitted items. Other ids are passed over, as a stock list will have some."""
+        mask = np.zeros(self._data.item_count, bool)
+        places = (self.places.get(str(item), len(mask)) for item in items)
+        mask[[place for place in places if place < len(mask)]] = True
         return mask
 
-    def attributes(self, place: int) -> dict[str, Any]:
-        row = self.table.row(place, named=True)
-        return {
-            name: value
-            for name, value in row.items()
-            if name not in ITEM_SCHEMA and value is not None
-        }
+    def search(self, query: str, count: int) -> list[int]:
+        """Items with every word in their title or id: exact ones first, then the most reviewed."""
+        table = self._searched
+        for word in dict.fromkeys(query.lower().split()):
+            table = table.filter(pl.col("words").str.contains(word, literal=True))
+        wanted = query.strip().lower()
+        exact = (pl.col("item") == query) | (pl.col("name") == wanted)
+        order = [exact, pl.col("name").str.starts_with(wanted), pl.col("reviews")]
+        return table.sort(order, descending=True, maintain_order=True)["place"][:count].to_list()
 
     @cached_property
-    def edges(self) -> pl.DataFrame:
-        """What the graph says of each item: `place`, `relation`, `value`, and `folded` without case."""
-        graph = self._corpus.graph.join(
-            self._corpus.entity_names, left_on="tail", right_on="entity", how="left"
-        )
-        value = pl.coalesce("name", "tail")
-        edges = graph.select("relation", value=value, folded=value.str.to_lowercase())
-        edges = edges.with_columns(place=positions(graph["head"], self.id_column))
-        return edges.filter(pl.col("place") >= 0).sort("place")
+    def review_counts(self) -> list[int]:
+        """At the time of the fit."""
+        counts: list[int] = np.bincount(self._data.row_items, None, self._data.item_count).tolist()
+        return counts
 
-    def having(self, value: str) -> Mask:
-        """Items with this value of any attribute, or with `name=value`."""
-        name, _, bare = value.partition("=")
-        found = (pl.col("folded") == value.lower()) | (
-            (pl.col("relation") == name) & (pl.col("folded") == bare.lower())
-        )
-        return self._edge_mask(found)
+    def add(self, item: str) -> int:
+        """The item's place, which is a new one if it has none."""
+        if item not in self.places:
+            self.titles.append(None)
+            self.ids.append(item)
+            self.places[item] = len(self.ids) - 1
+        return self.places[item]
 
-    def matching(self, where: Where) -> Mask:
-        """Items that pass every condition: a value, a list of values, or `{"min": .., "max": ..}`."""
-        mask = np.ones(len(self), bool)
-        for given, wanted in where.items():
-            name = given if given in self._relations else column_name(given)
-            values = wanted if isinstance(wanted, list | tuple | set) else [wanted]
-            if name in self.table.columns and self.table[name].dtype.is_numeric():
-                mask &= np.any([self._in_range(name, value) for value in values], axis=0)
-            elif name not in self._relations:
-                known = ", ".join(sorted(self._relations)) or "none (fit with an items file)"
-                raise InputError(
-                    f"Items have no attribute {name!r} to filter by. They have: {known}."
-                )
-            elif isinstance(wanted, Mapping):
-                raise InputError(f"The attribute {name!r} is not a number, so it has no range.")
-            else:
-                folded = [str(value).lower() for value in values]
-                mask &= self._edge_mask(
-                    (pl.col("relation") == name) & pl.col("folded").is_in(folded)
-                )
-        return mask
+    def apply(self, changes: Sequence[Change]) -> None:
+        edits = {change.item: change.body for change in changes if change.kind == "item"}
+        for item, fields in edits.items():
+            place = self.add(item)
+            self.titles[place] = fields.get("title", self.titles[place])
+        if edits:
+            self._edits = self._edits | edits
+            data = self._data
+            self.attributes = Attributes(data.item_ids, data.corpus, self._edits, self._title_of)
+        if marks := {c.item: c.body for c in changes if c.kind == "availability"}:
+            withdrawn = {item for item, available in marks.items() if not available}
+            self.unavailable = self.unavailable.difference(marks) | withdrawn
 
-    def shared(self, one: int, other: int) -> str:
-        """The rarest attributes that two items have in common, in words."""
-        common = sorted(
-            self._edges_of(one) & self._edges_of(other), key=lambda e: (self._frequency[e], e)
-        )
-        named: dict[str, list[str]] = {}
-        for relation, value in common[:SHARED_SHOWN]:
-            named.setdefault(relation.replace("_", " "), []).append(
-                self.name(self.places[value])
-                if value in self.places and relation not in self.table.columns
-                else value
+    def attribute_name(self, given: str, value: object) -> str:
+        """The column for an attribute that a caller sets, if it may hold this value."""
+        schema = self.attributes.corpus.items.schema
+        name = given if given in schema else column_name(given)
+        if not name or name in ITEM_SCHEMA:
+            raise InputError(f"{given!r} cannot be the name of an attribute.")
+        if name not in schema and (reason := reason_in_name(given)):
+            raise InputError(f"{given!r} {reason}, so it cannot be a new attribute.")
+        if name in schema and schema[name].is_numeric() and not isinstance(value, float | None):
+            raise InputError(f"The attribute {name!r} is a number, which {value!r} is not.")
+        return name
+
+    def _title_of(self, node: str) -> str:
+        return self.name(self.places[node]) if node in self.places else node
+
+    @property
+    def _searched(self) -> pl.DataFrame:
+        count, edits = len(self.ids), self._edits
+        if self._index is None or self._index[0] is not edits or len(self._index[1]) != count:
+            columns = {"item": self.ids[:count], "title": self.titles[:count]}
+            reviews = self.review_counts + [0] * (count - self._data.item_count)
+            table = pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).with_columns(
+                name=pl.coalesce("title", "item").str.to_lowercase(),
+                words=pl.concat_str(
+                    "title", "item", separator=" ", ignore_nulls=True
+                ).str.to_lowercase(),
+                reviews=pl.Series(reviews),
             )
-        return (
-            " and ".join(f"{relation} {', '.join(values)}" for relation, values in named.items())
-            or "a link in the catalogue"
-        )
-
-    @cached_property
-    def _relations(self) -> set[str]:
-        return {*self.edges["relation"].unique(), *self._corpus.attributes}
-
-    @cached_property
-    def _frequency(self) -> Counter[tuple[str, str]]:
-        counts = self.edges.group_by("relation", "value").len()
-        return Counter({(relation, value): count for relation, value, count in counts.iter_rows()})
-
-    def _edges_of(self, place: int) -> frozenset[tuple[str, str]]:
-        if place not in self._attributes:
-            first, stop = self.edges["place"].search_sorted([place, place + 1], "left")
-            self._attributes[place] = frozenset(
-                self.edges[first:stop, ["relation", "value"]].iter_rows()
-            )
-        return self._attributes[place]
-
-    def _edge_mask(self, condition: pl.Expr) -> Mask:
-        mask = np.zeros(len(self), bool)
-        mask[self.edges.filter(condition)["place"].to_numpy()] = True
-        return mask
-
-    def _in_range(self, name: str, wanted: Any) -> Mask:
-        bounds = wanted if isinstance(wanted, Mapping) else {"min": wanted, "max": wanted}
-        try:
-            if not bounds.keys() <= {"min", "max"}:
-                raise ValueError
-            low, high = float(bounds.get("min", -np.inf)), float(bounds.get("max", np.inf))
-        except (TypeError, ValueError):
-            raise InputError(
-                f"The attribute {name!r} is a number. Give one, or a min and max, not {wanted!r}."
-            ) from None
-        return self.table[name].is_between(low, high).fill_null(False).to_numpy()
+            self._index = edits, table.with_row_index("place")
+        return self._index[1]
 
 
 def parse_where(tests: Iterable[str]) -> dict[str, Any]:
-    """Filters as typed: `brand=Boss`, `price<=20`, `price>=5`. Repeating a name with = means "or"."""
+    """Filters as typed: `brand=Boss`, `price<=20`, `price>=5`. A name repeated with = is "or"."""
     where: dict[str, Any] = {}
     for test in tests:
         match = re.fullmatch(r"([^<>=]+)(<=|>=|=)(.*)", test, re.DOTALL)

@@ -1,23 +1,28 @@
-"""`fit`, `load` and `extract`: from what callers have to a `Recommender` or a mentions table."""
+"""`fit`, `refit`, `load` and `extract`: from what callers have to a `Recommender` or a table."""
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from whyrec import progress
 from whyrec.data import Corpus, Source, read_corpus, read_table
 from whyrec.errors import InputError
 from whyrec.models import DEFAULT_MODEL, model_class
-from whyrec.models.base import Checkpoints, Run
+from whyrec.models.base import Checkpoints
 from whyrec.models.training_data import TrainingData
+from whyrec.recommender import versions
 from whyrec.recommender.core import Recommender
-from whyrec.store.snapshot import Recipe, Snapshot, load_snapshot
+from whyrec.store.folder import check_writable
+from whyrec.store.journal import Journal
+from whyrec.store.snapshot import Recipe, load_snapshot
 from whyrec.text.aspects import AspectList, wanted_aspects
 from whyrec.text.features import MENTION_COLUMNS
 from whyrec.text.spans import spans_from_mentions
+
+if TYPE_CHECKING:
+    from whyrec.text.llm import Llm
 
 
 def prepare(
@@ -25,10 +30,15 @@ def prepare(
     *,
     mentions: Source | None = None,
     aspects: AspectList | None = None,
+    llm: "Llm | None" = None,
     **reading: Any,
 ) -> TrainingData:
-    """Read the inputs. `reading` goes to `whyrec.read_corpus`. Text is not tagged until something needs it."""
-    corpus = reviews if isinstance(reviews, Corpus) else read_corpus(reviews, **reading)
+    """Read the inputs, with `reading` for `whyrec.read_corpus`. Text is not tagged until needed."""
+    if llm is not None and mentions is not None:
+        raise InputError("Give a mentions table or an LLM to read the reviews, not both.")
+    corpus = _read(reviews, reading)
+    if llm is not None:
+        return TrainingData(corpus, None, wanted_aspects(aspects), llm.read)
     if mentions is None:
         return TrainingData(corpus, None, wanted_aspects(aspects))
     spans = spans_from_mentions(
@@ -46,43 +56,55 @@ def fit(
     device: str = "cpu",
     mentions: Source | None = None,
     aspects: AspectList | None = None,
-    checkpoints: Checkpoints | None = None,
+    llm: "Llm | None" = None,
+    out: str | PathLike[str] | None = None,
     **reading: Any,
 ) -> Recommender:
     """Fit a model on reviews: a path, or a pandas, Polars or Arrow frame.
 
-    `items=`, `graph=`, `interactions=`, `columns=` and the other arguments of `whyrec.read_corpus` say
-    what else to read, and how. `mentions` replaces the tagger with a table of your own.
+    `items=`, `graph=`, `interactions=`, `columns=` and the other arguments of `whyrec.read_corpus`
+    say what else to read, and how. `mentions` replaces the tagger with a table of your own.
     `aspects` is a list of names or an aspects file; without it they are found in the reviews.
+    `out` is a model folder to save in. The fit then takes in that folder's posted reviews and
+    deletions, and a long fit that was stopped resumes.
     """
-    recipe = Recipe(model, dict(settings or {}), seed, own_mentions=mentions is not None)
-    model_class(model).settings_class.parse(recipe.settings)  # before the slow work
-    data = prepare(reviews, mentions=mentions, aspects=aspects, **reading)
-    return fit_recipe(data, recipe, device, checkpoints)
+    recipe = Recipe(model, dict(settings or {}), seed, mentions is not None or llm is not None)
+    # Refusals come before the slow work.
+    model_class(model).settings_class.parse(recipe.settings)
+    if out is not None:
+        check_writable(Path(out))
+    corpus = _read(reviews, reading)
+
+    def prepared(kept: Corpus) -> TrainingData:
+        return prepare(kept, mentions=mentions, aspects=aspects, llm=llm)
+
+    if out is None:
+        return fit_recipe(prepared(corpus), recipe, device)
+    return Recommender(*versions.fit_into(Path(out), corpus, prepared, recipe, device))
 
 
 def fit_recipe(
     data: TrainingData, recipe: Recipe, device: str = "cpu", checkpoints: Checkpoints | None = None
 ) -> Recommender:
-    if not data.user_count:
-        raise InputError("No review has a user, so there is nothing to learn tastes from.")
-    if recipe.seed < 0:
-        raise InputError(f"The seed must be 0 or more, not {recipe.seed}.")
-    kind = model_class(recipe.model)
-    with progress.task(f"Fitting {recipe.model}"):
-        model = kind.fit(
-            data, kind.settings_class.parse(recipe.settings), Run(recipe.seed, device, checkpoints)
-        )
-    return Recommender(Snapshot(recipe, model, data, lambda: data.features))
+    return Recommender(versions.train(data, recipe, device, checkpoints))
+
+
+def refit(folder: str | PathLike[str], *, device: str = "cpu") -> Recommender:
+    """Fit a saved model again with the same settings, on its reviews as they now stand."""
+    return Recommender(*versions.refit_folder(Path(folder), device))
 
 
 def load(folder: str | PathLike[str]) -> Recommender:
     """Open a saved model. This runs no code from the folder, and needs no PyTorch."""
-    return Recommender(load_snapshot(Path(folder)))
+    return Recommender(load_snapshot(Path(folder)), Journal(Path(folder)))
+
+
+def _read(reviews: Source | Corpus, reading: Mapping[str, Any]) -> Corpus:
+    return reviews if isinstance(reviews, Corpus) else read_corpus(reviews, **reading)
 
 
 def extract(reviews: Source | Corpus, **arguments: Any) -> pl.DataFrame:
-    """The mentions table: each term or implied aspect in each review, with its sentiment and sentence."""
+    """The mentions table: each term or implied aspect, with its sentiment and sentence."""
     return prepare(reviews, **arguments).features.mentions.select(MENTION_COLUMNS)
 
 

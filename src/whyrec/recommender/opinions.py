@@ -1,5 +1,6 @@
 """The mentions table, indexed for the questions that a request asks of it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -8,92 +9,129 @@ import polars as pl
 from numpy.typing import NDArray
 
 from whyrec.explain.evidence import ItemEvidence, gather_evidence, is_quotable, quotability
-from whyrec.models.training_data import TrainingData
-from whyrec.text.features import Features
+from whyrec.recommender.catalogue import Catalogue
+from whyrec.recommender.overlay import Overlay
+from whyrec.recommender.posts import LONGEST_QUOTE, aspects_in, posted_mentions, posted_reviews
+from whyrec.store.snapshot import Snapshot
+from whyrec.text.aspects import Aspect
 
 SUMMARISED_SENTENCES = 300
+WARMED_ITEMS, WARMED_AT_ONCE = 20_000, 250
 
 
 class Opinions:
-    def __init__(self, features: Features, data: TrainingData) -> None:
-        self.aspects = features.aspects
-        self.names = features.aspect_names
-        self._data = data
-        self._mentions = features.mentions
-        self._rows = features.mentions["row"].to_numpy()
-        self._evidence: dict[int, ItemEvidence] = {}
+    """It follows the overlay: what it remembers of an item is dropped when its reviews change."""
+
+    def __init__(self, snapshot: Snapshot, catalogue: Catalogue, overlay: Overlay) -> None:
+        self._snapshot = snapshot
+        self._data = snapshot.data
+        self._catalogue = catalogue
+        self._overlay = overlay
+        self._evidence: dict[int, tuple[int | None, ItemEvidence]] = {}
+        self._tallied: dict[int, int] = {}
+
+    @property
+    def aspects(self) -> list[Aspect]:
+        return self._snapshot.read_aspects()
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [aspect.name for aspect in self.aspects]
 
     def mentions_of(self, items: Sequence[int]) -> pl.DataFrame:
         """The mentions of these items, with each review's `rating`."""
-        order, starts = self._by_item
-        chosen = np.concatenate([order[starts[item] : starts[item + 1]] for item in items])
-        return self._mentions[chosen].with_columns(
-            pl.Series("rating", self._data.row_ratings[self._rows[chosen]], nan_to_null=True)
-        )
+        ids = [self._catalogue.ids[item] for item in items]
+        fitted = self._snapshot.scan_mentions().filter(pl.col("item").is_in(ids)).collect()
+        rows = fitted["row"].to_numpy()
+        mentions = fitted.with_columns(
+            pl.Series("rating", self._data.row_ratings[rows], nan_to_null=True),
+            pl.when(pl.col("quote").str.len_chars() <= LONGEST_QUOTE).then("quote"),
+        ).filter(~self._overlay.hidden[rows])
+        if posts := [post for item in items for post in self._overlay.posts_on(item)]:
+            posted = posted_mentions(posts)
+            authors = posted_reviews(posts).select("review", "user", "item", "rating")
+            posted = posted.hstack(authors[posted["row"]]).with_columns(row=-1 - pl.col("row"))
+            mentions = pl.concat(
+                [mentions, posted.select(mentions.columns)], how="vertical_relaxed"
+            )
+        return mentions
 
     def evidence(self, items: Sequence[int]) -> list[ItemEvidence]:
-        if missing := [item for item in items if item not in self._evidence]:
-            found = gather_evidence(self.mentions_of(missing))
-            self._evidence |= {item: found.get(self._data.item_ids[item], {}) for item in missing}
-        return [self._evidence[item] for item in items]
+        known, stamp = self._evidence, self._overlay.edited_items.get
+        stale = {i: stamp(i) for i in items if i not in known or known[i][0] != stamp(i)}
+        if stale:
+            found = gather_evidence(self.mentions_of(list(stale)))
+            known |= {i: (when, found.get(self._catalogue.ids[i], {})) for i, when in stale.items()}
+        return [known[item][1] for item in items]
 
-    def interests(self, user: int) -> list[str]:
+    def warm(self) -> None:
+        """Gather the most reviewed items' evidence now, and not in the requests that need it."""
+        counts = np.bincount(self._data.row_items, minlength=self._data.item_count)
+        items = np.sort(np.argsort(-counts, kind="stable")[:WARMED_ITEMS]).tolist()
+        for first in range(0, len(items), WARMED_AT_ONCE):
+            self.evidence(items[first : first + WARMED_AT_ONCE])
+        _ = self.tallies, self._by_user
+
+    def refresh(self) -> None:
+        """Gather again the evidence of items whose reviews have changed."""
+        self.evidence(list(self._overlay.edited_items))
+
+    def interests(self, user: str | None) -> list[str]:
         """The aspects that a user has written about, the most frequent first."""
-        counts = self._user_counts[user].tolist() if user >= 0 else []
-        return [
-            self.names[i] for i in sorted(range(len(counts)), key=lambda i: -counts[i]) if counts[i]
-        ]
+        starts, rows, aspects = self._by_user
+        place = self._overlay.user_places.get(user, -1)
+        own = slice(starts[place], starts[place + 1] if place >= 0 else 0)
+        if user not in self._overlay.edited_users:
+            written = aspects[own].tolist()
+        else:
+            written = aspects[own][~self._overlay.hidden[rows[own]]].tolist()
+            for post in self._overlay.posts_by(user).values():
+                written += map(self.names.index, aspects_in(post))
+        written.sort()
+        return [self.names[aspect] for aspect, _ in Counter(written).most_common()]
 
     def summary(self, item: int, count: int) -> list[str]:
         from whyrec.text.summary import summarise
 
         opinions = self.mentions_of([item]).filter(is_quotable(), pl.col("sentiment") != 0)
-        best = opinions.sort(quotability(), "quote", descending=[True, False])["quote"].unique(
-            maintain_order=True
-        )
-        return summarise(
-            best.head(min(SUMMARISED_SENTENCES, max(count, len(best) // 2))).to_list(), count
-        )
+        ranked = opinions.sort(quotability(), "quote", descending=[True, False])
+        best = ranked["quote"].unique(maintain_order=True)
+        enough = min(SUMMARISED_SENTENCES, max(count, len(best) // 2))
+        return summarise(best.head(enough).to_list(), count)
 
-    @cached_property
+    @property
     def tallies(self) -> NDArray[np.float32]:
-        """For each item and aspect: how many reviews praise it, and how many complain."""
-        return np.stack(
-            [
-                self._count(self._data.row_items, self._data.item_count, pl.col("sentiment") == s)
-                for s in (1, -1)
-            ],
-            axis=2,
-        )
+        """For each fitted item and aspect: how many reviews praise it, and how many complain."""
+        tallies = self._fitted_tallies
+        edited = self._overlay.edited_items.copy().items() - self._tallied.items()
+        items = [item for item, _ in edited if item < len(tallies)]
+        for item, evidence in zip(items, self.evidence(items), strict=True):
+            counts = {name: (e.tally.praise, e.tally.complaints) for name, e in evidence.items()}
+            tallies[item] = np.reshape([counts.get(name, (0, 0)) for name in self.names], (-1, 2))
+        self._tallied = self._tallied | dict(edited)
+        return tallies
 
     @cached_property
-    def _user_counts(self) -> NDArray[np.float32]:
-        return self._count(self._data.row_users, self._data.user_count, pl.lit(True))
+    def _fitted_tallies(self) -> NDArray[np.float32]:
+        tallies = np.zeros((self._data.item_count, len(self.names), 2), np.float32)
+        for side, sentiment in enumerate((1, -1)):
+            rows, aspects = self._pairs(pl.col("sentiment") == sentiment)
+            np.add.at(tallies, (self._data.row_items[rows], aspects, side), 1)
+        return tallies
 
-    def _count(
-        self, owners: NDArray[np.int32], size: int, condition: pl.Expr
-    ) -> NDArray[np.float32]:
-        """Reviews that mention each aspect, for each user or item."""
+    @cached_property
+    def _by_user(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+        """Where each user's `_pairs` start, and the pairs in the order of users."""
+        rows, aspects = self._pairs(pl.lit(True))
+        users = self._data.row_users[rows]
+        order = np.argsort(users)
+        starts = np.searchsorted(users[order], np.arange(self._data.user_count + 1))
+        return starts, rows[order], aspects[order]
+
+    def _pairs(self, condition: pl.Expr) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Each review's row and each aspect that it mentions, once."""
         aspect = pl.col("aspect").cast(pl.Enum(self.names)).to_physical()
-        pairs = (
-            self._mentions.lazy()
-            .filter(condition)
-            .select("row", aspect)
-            .drop_nulls()
-            .unique()
-            .collect()
-        )
-        owner = owners[pairs["row"].to_numpy()].astype(np.int64)
-        cells = (owner * len(self.names) + pairs["aspect"].to_numpy())[owner >= 0]
-        return (
-            np.bincount(cells, minlength=size * len(self.names))
-            .reshape(size, len(self.names))
-            .astype(np.float32)
-        )
-
-    @cached_property
-    def _by_item(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        items = self._data.row_items[self._rows]
-        return np.argsort(items, kind="stable"), np.r_[
-            0, np.cumsum(np.bincount(items, minlength=self._data.item_count))
-        ]
+        width = max(len(self.names), 1)
+        cell = (pl.col("row").cast(pl.Int64) * width + aspect).drop_nulls().unique()
+        cells = self._snapshot.scan_mentions().filter(condition).select(cell).collect().to_series()
+        return np.divmod(cells.to_numpy(), width)

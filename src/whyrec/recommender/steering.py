@@ -48,11 +48,12 @@ def preferences(
             # The added reviews keep one stray remark from counting as much as a consensus.
             verdict = (praise * (sign > 0) - 2 * complaints) / (praise + complaints + 4)
             pushes.append((Part("cares_about" if sign > 0 else "avoids", aspect=aspect), verdict))
-        elif (mask := catalogue.having(name)).any():
+        elif (mask := catalogue.attributes.having(name)).any():
             pushes.append((Part("wanted_attribute", attribute=name), mask * np.float32(sign)))
         else:
             raise InputError(
-                f"{name!r} is neither an attribute of any item nor an aspect. The aspects are: {', '.join(opinions.names) or 'none'}."
+                f"{name!r} is neither an attribute of any item nor an aspect. "
+                f"The aspects are: {', '.join(opinions.names) or 'none'}."
             )
     return pushes
 
@@ -64,7 +65,7 @@ def aspect_named(name: str, opinions: Opinions) -> str | None:
 def diversify(
     scores: Scores, k: int, strength: float, near: Callable[[NDArray[np.int32]], Scores]
 ) -> Scores:
-    """Maximal marginal relevance, as what each item loses for resembling one that is ranked above it."""
+    """Maximal marginal relevance, as what each item loses for resembling one above it."""
     penalty = np.zeros_like(scores)
     open_scores = scores.copy()
     for _ in range(k):

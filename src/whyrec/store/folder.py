@@ -4,9 +4,11 @@ import json
 import os
 import shutil
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from whyrec import progress
 from whyrec.errors import StoreError
 
 FORMAT = 1
@@ -14,61 +16,98 @@ POINTER = "whyrec.json"
 _LOCK = ".whyrec.lock"
 
 
+class _NewerFormatError(StoreError):
+    pass
+
+
 def check_writable(folder: Path) -> None:
     """Refuse anything but a new or empty folder, or one that whyrec made."""
-    if not folder.exists():
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
-    if not folder.is_dir() or (
-        any(folder.iterdir()) and not {POINTER, _LOCK} & {p.name for p in folder.iterdir()}
-    ):
-        raise StoreError(f"{folder} exists and is not a whyrec model, so it was left alone.")
-    if (folder / POINTER).exists():
+    try:
         _read_pointer(folder)
+    except _NewerFormatError:
+        raise
+    except StoreError:
+        # A model that is damaged or half made may be written over.
+        if not (folder / _LOCK).exists():
+            raise StoreError(
+                f"{folder} exists and is not a whyrec model, so it was left alone."
+            ) from None
 
 
 def claim(folder: Path) -> Path:
     """Make `folder` a model folder, if it may be one. Gives the path of its lock file."""
     check_writable(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / _LOCK).touch()
+    inside(folder, folder / _LOCK).touch()
     return folder / _LOCK
+
+
+@contextmanager
+def one_fit_at_a_time(folder: Path) -> Iterator[None]:
+    """Wait for any other fit into this folder, so that a slow one never undoes a later one."""
+    from filelock import FileLock, Timeout
+
+    with _saving(folder):
+        lock = FileLock(inside(folder, claim(folder).with_name(".fit.lock")))
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            with progress.task(f"Waiting for another fit into {folder}"):
+                lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def write_version(folder: Path, files: Iterable[tuple[str, bytes]]) -> int:
     """Write the files as a new version, switch to it, and remove the older ones."""
     from filelock import FileLock
 
-    versions = folder / "versions"
+    with _saving(folder), FileLock(claim(folder)):
+        versions = inside(folder, folder / "versions")
+        versions.mkdir(exist_ok=True)
+        old = [path for path in versions.iterdir() if path.name.isdecimal()]
+        number = max((int(path.name) for path in old), default=0) + 1
+        target = versions / str(number)
+        target.mkdir()
+        try:
+            checksums = {name: _write_durably(target / name, content) for name, content in files}
+            pointer = {"format": FORMAT, "version": number, "crc32": checksums}
+            _write_durably(target / POINTER, json.dumps(pointer, indent=1).encode())
+            sync(target, versions)
+        except BaseException:
+            shutil.rmtree(target, ignore_errors=True)
+            raise
+        (target / POINTER).replace(folder / POINTER)
+        sync(folder)
+        for path in old:
+            shutil.rmtree(path, ignore_errors=True)
+        return number
+
+
+@contextmanager
+def _saving(folder: Path) -> Iterator[None]:
     try:
-        with FileLock(claim(folder)):
-            versions.mkdir(exist_ok=True)
-            old = [path for path in versions.iterdir() if path.name.isdecimal()]
-            number = max((int(path.name) for path in old), default=0) + 1
-            target = versions / str(number)
-            target.mkdir()
-            try:
-                checksums = {
-                    name: _write_durably(target / name, content) for name, content in files
-                }
-                pointer = {"format": FORMAT, "version": number, "crc32": checksums}
-                _write_durably(target / POINTER, json.dumps(pointer, indent=1).encode())
-                _sync(target, versions)
-            except BaseException:
-                shutil.rmtree(target, ignore_errors=True)
-                raise
-            (target / POINTER).replace(folder / POINTER)
-            _sync(folder)
-            for path in old:
-                shutil.rmtree(path, ignore_errors=True)
-            return number
+        yield
     except OSError as error:
-        raise StoreError(
-            f"Cannot save the model in {folder}: {error.strerror or error}."
-        ) from error
+        reason = error.strerror or error
+        raise StoreError(f"Cannot save the model in {folder}: {reason}.") from error
 
 
 def current_version(folder: Path) -> int:
     return _read_pointer(folder)[0]
+
+
+def last_saved(folder: Path) -> tuple[int, int] | None:
+    """Changes with every save, even where the folder was removed and made again."""
+    try:
+        status = (folder / POINTER).stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
 
 
 def read_version(folder: Path) -> tuple[int, dict[str, bytes]]:
@@ -91,24 +130,25 @@ def _read_pointer(folder: Path) -> tuple[int, dict[str, int]]:
             f"{folder} is not a whyrec model: it has no {POINTER}. Make one with whyrec fit."
         )
     try:
-        pointer = json.loads(_inside(folder, folder / POINTER).read_bytes())
+        pointer = json.loads(inside(folder, folder / POINTER).read_bytes())
         if pointer["format"] > FORMAT:
-            raise StoreError(
-                f"The model in {folder} has format {pointer['format']}, and this whyrec reads up to {FORMAT}. Upgrade whyrec."
+            raise _NewerFormatError(
+                f"The model in {folder} has format {pointer['format']}, "
+                f"and this whyrec reads up to {FORMAT}. Upgrade whyrec."
             )
         return int(pointer["version"]), dict(pointer["crc32"])
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise StoreError(f"The model in {folder} is damaged: {POINTER} cannot be read.") from error
 
 
-def _inside(folder: Path, path: Path) -> Path:
+def inside(folder: Path, path: Path) -> Path:
     if not path.resolve().is_relative_to(folder.resolve()):
         raise StoreError(f"The model in {folder} is damaged: {path.name} leads outside the folder.")
     return path
 
 
 def _read_checked(folder: Path, number: int, name: str, checksum: int) -> bytes:
-    content = _inside(folder, folder / "versions" / str(number) / name).read_bytes()
+    content = inside(folder, folder / "versions" / str(number) / name).read_bytes()
     if zlib.crc32(content) != checksum:
         raise StoreError(f"The model in {folder} is damaged: {name} is not as it was written.")
     return content
@@ -122,7 +162,7 @@ def _write_durably(path: Path, content: bytes) -> int:
     return zlib.crc32(content)
 
 
-def _sync(*folders: Path) -> None:
+def sync(*folders: Path) -> None:
     if os.name == "posix":  # Windows cannot open a folder, and has no need to
         for folder in folders:
             descriptor = os.open(folder, os.O_RDONLY)

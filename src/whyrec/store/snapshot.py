@@ -3,9 +3,9 @@
 import io
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 from safetensors import SafetensorError
@@ -18,9 +18,12 @@ from whyrec.models.base import Model
 from whyrec.models.training_data import TrainingData
 from whyrec.store.folder import read_version, write_version
 from whyrec.text.aspects import Aspect
-from whyrec.text.features import Features
 
-_TABLES = ("reviews", "items", "graph", "entity_names")
+_CATALOGUE = ("items", "graph", "entity_names")
+_WITHOUT_TEXT = ["review", "user", "item", "rating", "time"]
+# Mentions are sorted by item in small groups, so that a few items' can be read without the rest.
+_MENTIONS_A_GROUP = 4096
+_DAMAGE = (InputError, KeyError, TypeError, ValueError, SafetensorError, pl.exceptions.PolarsError)
 
 
 @dataclass(frozen=True)
@@ -36,12 +39,32 @@ class Recipe:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """Its callables put off tagging or decoding text until something needs it."""
+
     recipe: Recipe
     model: Model[Any]
     data: TrainingData
-    read_features: Callable[[], Features]
-    """Called only when an explanation needs them."""
+    """In a loaded model, its reviews have no title or text: `scan_reviews` has those."""
+    scan_reviews: Callable[[], pl.LazyFrame]
+    scan_mentions: Callable[[], pl.LazyFrame]
+    read_aspects: Callable[[], list[Aspect]]
+    folded: int = 0
+    """The stamp of the last change in the journal that the fit took in."""
     version: int | None = None
+
+    @classmethod
+    def of_fit(cls, recipe: Recipe, model: Model[Any], data: TrainingData) -> Self:
+        return cls(
+            recipe,
+            model,
+            data,
+            data.corpus.reviews.lazy,
+            lambda: data.features.mentions.lazy(),
+            lambda: data.features.aspects,
+        )
+
+    def read_corpus(self) -> Corpus:
+        return replace(self.data.corpus, reviews=self.scan_reviews().collect())
 
 
 def save_snapshot(snapshot: Snapshot, folder: Path) -> int:
@@ -49,33 +72,32 @@ def save_snapshot(snapshot: Snapshot, folder: Path) -> int:
 
 
 def _files(snapshot: Snapshot) -> Iterator[tuple[str, bytes]]:
-    corpus, features, model = snapshot.data.corpus, snapshot.read_features(), snapshot.model
-    wanted = snapshot.data.wanted_aspects
+    corpus, model, wanted = snapshot.data.corpus, snapshot.model, snapshot.data.wanted_aspects
     manifest = {
         "recipe": asdict(snapshot.recipe),
         "settings": model.settings.model_dump(mode="json"),
         "notes": model.notes,
-        "aspects": [asdict(aspect) for aspect in features.aspects],
+        "aspects": [asdict(aspect) for aspect in snapshot.read_aspects()],
         "wanted_aspects": wanted and [asdict(aspect) for aspect in wanted],
         "report": corpus.report,
+        "folded": snapshot.folded,
     }
-    yield "manifest.json", json.dumps(manifest, indent=1).encode()
+    # A setting may be a NumPy number.
+    yield "manifest.json", json.dumps(manifest, indent=1, default=lambda n: n.tolist()).encode()
     # safetensors writes an array's buffer as it lies, whatever its strides.
-    yield (
-        "model.safetensors",
-        safetensors.save(
-            {n: a.copy("C") if not a.flags.c_contiguous else a for n, a in model.arrays.items()}
-        ),
-    )
-    tables = {name: getattr(corpus, name) for name in _TABLES}
-    tables |= {
-        "reviews": corpus.reviews.select(REVIEW_SCHEMA.names()),
-        "mentions": features.mentions,
-    }
-    for name, table in tables.items():
-        buffer = io.BytesIO()
-        table.write_parquet(buffer)
-        yield f"{name}.parquet", buffer.getvalue()
+    arrays = {n: a if a.flags.c_contiguous else a.copy("C") for n, a in model.arrays.items()}
+    yield "model.safetensors", safetensors.save(arrays)
+    for name in _CATALOGUE:
+        yield f"{name}.parquet", _parquet(getattr(corpus, name).lazy())
+    yield "reviews.parquet", _parquet(snapshot.scan_reviews().select(REVIEW_SCHEMA.names()))
+    mentions = snapshot.scan_mentions().sort("item", maintain_order=True)
+    yield "mentions.parquet", _parquet(mentions, _MENTIONS_A_GROUP)
+
+
+def _parquet(table: pl.LazyFrame, rows_a_group: int | None = None) -> bytes:
+    buffer = io.BytesIO()
+    table.collect().write_parquet(buffer, row_group_size=rows_a_group)
+    return buffer.getvalue()
 
 
 def load_snapshot(folder: Path) -> Snapshot:
@@ -86,22 +108,21 @@ def load_snapshot(folder: Path) -> Snapshot:
         kind = model_class(recipe.model)
         settings = kind.settings_class.parse(manifest["settings"])
         model = kind(settings, safetensors.load(files["model.safetensors"]), manifest["notes"])
-        tables = {name: pl.read_parquet(files[f"{name}.parquet"]) for name in _TABLES}
+        reviews, mentions = (
+            pl.scan_parquet(files[f"{n}.parquet"]) for n in ("reviews", "mentions")
+        )
+        corpus = Corpus(
+            reviews.select(_WITHOUT_TEXT).collect(),
+            **{name: pl.read_parquet(files[f"{name}.parquet"]) for name in _CATALOGUE},
+            report=manifest["report"],
+        )
         aspects = [Aspect(**aspect) for aspect in manifest["aspects"]]
         wanted = [Aspect(**aspect) for aspect in manifest["wanted_aspects"] or []]
-        data = TrainingData(
-            Corpus(**tables, report=manifest["report"]), wanted_aspects=wanted or None
-        )
-        mentions = files["mentions.parquet"]
-    except (
-        InputError,
-        KeyError,
-        TypeError,
-        ValueError,
-        SafetensorError,
-        pl.exceptions.PolarsError,
-    ) as error:
-        raise StoreError(f"The model in {folder} is damaged: {error}") from error
+        folded = int(manifest["folded"])
+    except _DAMAGE as error:
+        reason = str(error).partition("\n")[0]
+        raise StoreError(f"The model in {folder} is damaged: {reason}") from error
+    data = TrainingData(corpus, wanted_aspects=wanted or None)
     return Snapshot(
-        recipe, model, data, lambda: Features(aspects, pl.read_parquet(mentions)), version
+        recipe, model, data, reviews.lazy, mentions.lazy, lambda: aspects, folded, version
     )

@@ -1,0 +1,130 @@
+"""A fitted model, kept up to date with its journal. `Recommender` adds the questions to this."""
+
+import threading
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from whyrec.data import Source
+from whyrec.errors import InputError, WhyrecWarning
+from whyrec.recommender.catalogue import Catalogue, Id
+from whyrec.recommender.folding import anonymous_key
+from whyrec.recommender.opinions import Opinions
+from whyrec.recommender.overlay import Overlay
+from whyrec.recommender.posts import tag_posts
+from whyrec.store.journal import EVERY_ITEM, Change, Journal, owner_key
+from whyrec.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from whyrec.recommender.rows import ItemChange, Rows
+
+
+class LiveModel:
+    """A loaded model writes each change to its folder, and sees those of other processes.
+
+    One that was just fitted, with no `out`, keeps them in memory until `save`. Safe in threads.
+    """
+
+    def __init__(self, snapshot: Snapshot, journal: Journal | None = None) -> None:
+        self.snapshot = snapshot
+        self.model = snapshot.model
+        self.data = snapshot.data
+        self.journal = journal or Journal()
+        self.catalogue = Catalogue(self.data)
+        self.overlay = Overlay(snapshot, self.catalogue)
+        self.opinions = Opinions(snapshot, self.catalogue, self.overlay)
+        self._stamp = snapshot.folded
+        self._lock = threading.Lock()
+        # No fit takes these in, however old they are.
+        self.catalogue.apply(self.journal.availability())
+        self.catch_up()
+
+    def catch_up(self) -> int:
+        """Take in the journal's new changes. Gives the stamp of the latest."""
+        with self._lock:
+            if changes := self.journal.since(self._stamp):
+                self.catalogue.apply(changes)
+                self.overlay.apply(changes)
+                self._stamp = changes[-1].stamp
+            return self._stamp
+
+    def add_reviews(self, reviews: Iterable[Mapping[str, Any]] | Source) -> int:
+        """Store reviews: a list of rows with `user` and `item`, or a table. Gives how many.
+
+        Each replaces any earlier review of its pair, and counts from the next call on.
+        """
+        from whyrec.recommender import rows
+
+        given: Any = reviews
+        if isinstance(given, Mapping | list | tuple) or hasattr(given, "__next__"):
+            given = rows.checked(given, rows.PostedReview)
+            if ignored := rows.ignored_fields(given):
+                message = f"These fields of the reviews are not used: {', '.join(ignored)}."
+                warnings.warn(message, WhyrecWarning, stacklevel=2)
+        return self.post(given)
+
+    def post(self, reviews: Source) -> int:
+        """As `add_reviews`, for a table or a list of rows that are checked already."""
+        from whyrec.recommender.rows import read_posted
+
+        low, high = self.data.corpus.report.get("rating_scale", (1, 5))
+        table = read_posted(reviews, (low, high))
+        self._record(tag_posts(table, self.opinions.aspects))
+        return len(table)
+
+    def delete_review(
+        self, user: Id | None = None, item: Id | None = None, *, review: int | None = None
+    ) -> int:
+        """Delete a user's review of an item, or the one that a quote's `review` number names.
+
+        Gives how many there were. No later fit into this model's folder brings it back.
+        """
+        self.catch_up()
+        if review is not None and user is None and item is None:
+            numbered = self.snapshot.scan_reviews().with_row_index("row")
+            found = numbered.filter(pl.col("review") == review).collect()
+            if found.is_empty() or self.overlay.hidden[found["row"][0]]:
+                return 0
+            author, place, title, text = found.select("user", "item", "title", "text").row(0)
+            owner = anonymous_key(title, text) if author is None else owner_key(author)
+            self._record([Change("deletion", owner, place)])
+            return 1
+        if review is not None or user is None or item in (None, EVERY_ITEM):
+            raise InputError("Name a review by its user and item, or else by its number.")
+        existed = self.catalogue.places.get(str(item)) in self.overlay.ratings_by(str(user))
+        self._record([Change("deletion", owner_key(str(user)), str(item))])
+        return int(existed)
+
+    def delete_user(self, user: Id) -> int:
+        """Delete all of a user's reviews and orders, as `delete_review` does. Gives how many."""
+        self.catch_up()
+        count = len(self.overlay.ratings_by(str(user)))
+        self._record([Change("deletion", owner_key(str(user)), EVERY_ITEM)])
+        return count
+
+    def update_items(self, items: "Rows[ItemChange]") -> int:
+        """Add or change items: rows of `item`, `title`, `description`, `attributes`, `available`.
+
+        Fields that a row leaves out stay as they are. A new item is ranked after the next refit.
+        """
+        from whyrec.recommender import rows
+
+        self.catch_up()
+        changes, given = [], rows.checked(items, rows.ItemChange)
+        for row in given:
+            fields = row.model_dump(include={"title", "description"}, exclude_unset=True)
+            for name, value in row.attributes.items():
+                fields[self.catalogue.attribute_name(name, value)] = value
+            if fields or row.item not in self.catalogue.places:
+                changes.append(Change("item", 0, row.item, fields))
+            if row.available is not None:
+                changes.append(Change("availability", 0, row.item, row.available))
+        self._record(changes)
+        return len(given)
+
+    def _record(self, changes: list[Change]) -> None:
+        if changes:
+            self.journal.record(changes)
+            self.catch_up()

@@ -1,0 +1,129 @@
+"""What callers post: reviews and changes to items, checked."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Any, TypeVar
+
+import polars as pl
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictFloat,
+    ValidationError,
+)
+
+from whyrec.data import Source, latest_wins, limits, read_corpus, to_five_stars
+from whyrec.data.cells import cell_text, without_surrogates
+from whyrec.data.corpus import REVIEW_SCHEMA
+from whyrec.data.layouts import ANONYMOUS
+from whyrec.data.ratings import Scale
+from whyrec.errors import InputError
+
+
+def as_id(value: object) -> object:
+    return (
+        cell_text(value) if hasattr(value, "__index__") and not isinstance(value, bool) else value
+    )
+
+
+def _as_text(value: object) -> object:
+    if isinstance(value, str):
+        return without_surrogates(value) if value.strip() else None
+    return value
+
+
+def _as_utc(time: datetime) -> datetime:
+    if not 1900 <= time.year < 2200:
+        raise ValueError("the year must be from 1900 to 2199")
+    return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+
+
+IdText = Annotated[
+    str,
+    Field(max_length=limits.ID_CHARACTERS, pattern=r"\S"),
+    BeforeValidator(as_id),
+]
+Text = Annotated[
+    Annotated[str, Field(max_length=limits.REVIEW_CHARACTERS)] | None, BeforeValidator(_as_text)
+]
+Label = Annotated[str, Field(max_length=limits.ID_CHARACTERS)]
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class PostedReview(Row):
+    """It replaces any earlier review of this item by this user."""
+
+    model_config = ConfigDict(extra="allow")
+
+    user: IdText
+    item: IdText
+    rating: float | None = None
+    """On the scale of the reviews that the model was fitted on."""
+    time: Annotated[datetime, AfterValidator(_as_utc)] | None = None
+    """Without one, it counts as new as the newest fitted review."""
+    title: Text = None
+    text: Text = None
+
+
+class ItemChange(Row):
+    """A new item, or the fields of an item that have changed. Null clears a field."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    item: IdText
+    title: Text = None
+    description: Text = None
+    attributes: dict[Label, StrictFloat | Label | list[Label] | bool | None] = {}
+    available: bool | None = None
+    """False keeps the item out of every list until it is true again."""
+
+
+RowT = TypeVar("RowT", bound=Row)
+Rows = Mapping[str, Any] | Iterable[Mapping[str, Any] | RowT]
+
+
+def checked(rows: Rows[RowT], kind: type[RowT]) -> list[RowT]:
+    parsed = []
+    for number, row in enumerate([rows] if isinstance(rows, Mapping) else rows, 1):
+        try:
+            parsed.append(kind.model_validate(row))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            place = "".join(f", {name}" for name in problem["loc"][:1])
+            raise InputError(f"Row {number}{place}: {problem['msg']}.") from None
+    return parsed
+
+
+def ignored_fields(reviews: Iterable[PostedReview]) -> list[str]:
+    return sorted({name for review in reviews for name in review.model_extra or ()})
+
+
+def read_posted(reviews: Sequence[PostedReview] | Source, scale: Scale) -> pl.DataFrame:
+    """`REVIEW_SCHEMA`, with one row for each pair. A table is read as `whyrec.fit` reads it."""
+    if isinstance(reviews, list):
+        rows = [
+            {name: getattr(r, name, None) for name in REVIEW_SCHEMA.names()[1:]} for r in reviews
+        ]
+        table = pl.DataFrame(rows, {**REVIEW_SCHEMA, "rating": pl.Float64()})
+        stars = to_five_stars(table["rating"], scale).cast(pl.Float32).alias("rating")
+        # Sites write 0 for a review that came without stars.
+        if (wrong := (stars.is_null() & (table["rating"] != 0)).fill_null(False)).any():
+            raise InputError(
+                f"Row {wrong.arg_true()[0] + 1}, rating: this model's ratings go "
+                f"from {scale[0]:g} to {scale[1]:g}."
+            )
+        table = table.with_columns(stars)
+    else:
+        table = read_corpus(reviews, rating_scale=scale).reviews
+    if (nameless := table["user"].str.contains(ANONYMOUS).fill_null(True)).any():
+        raise InputError(
+            f"Row {nameless.arg_true()[0] + 1}, user: a posted review needs an id of its own, "
+            "or one guest's would replace another's."
+        )
+    return latest_wins(table).with_columns(review=pl.lit(None, pl.Int64))
