@@ -7,13 +7,17 @@ from whyrec.errors import InputError, StoreError, UnknownItemError, WhyrecError,
 
 if TYPE_CHECKING:
     from whyrec.data import Corpus, read_corpus
+    from whyrec.evaluation import evaluate
     from whyrec.recommender.core import Recommender
     from whyrec.recommender.fitting import extract, extract_text, fit, load
+    from whyrec.text.llm import Llm
 
 # Imported on first use, so that `import whyrec` and `whyrec --help` are instant.
 _HOMES = {
     "Corpus": "data",
     "read_corpus": "data",
+    "Llm": "text.llm",
+    "evaluate": "evaluation",
     "Recommender": "recommender.core",
     "extract": "recommender.fitting",
     "extract_text": "recommender.fitting",
@@ -23,11 +27,13 @@ _HOMES = {
 __all__ = [
     "Corpus",
     "InputError",
+    "Llm",
     "Recommender",
     "StoreError",
     "UnknownItemError",
     "WhyrecError",
     "WhyrecWarning",
+    "evaluate",
     "extract",
     "extract_text",
     "fit",

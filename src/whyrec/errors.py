@@ -17,6 +17,10 @@ class StoreError(WhyrecError):
     """A model folder cannot be read or written."""
 
 
+class EndpointError(WhyrecError):
+    """An LLM endpoint or a cluster cannot be reached, or did not do the work."""
+
+
 class MissingExtraError(WhyrecError, ImportError):
     """A feature needs an optional dependency."""
 

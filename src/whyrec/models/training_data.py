@@ -1,7 +1,7 @@
 """A corpus as models see it: integer ids, and features that are read only if asked for."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -15,6 +15,8 @@ from whyrec.text.features import Features, learn_features
 from whyrec.text.spans import tag_reviews
 
 MICROSECONDS_A_DAY = 86_400e6
+Extractor = Callable[[pl.DataFrame, Sequence[Aspect] | None], pl.DataFrame]
+"""From reviews and the wanted aspects, to spans."""
 
 
 class TrainingData:
@@ -25,8 +27,13 @@ class TrainingData:
         corpus: Corpus,
         read_spans: Callable[[], pl.DataFrame] | None = None,
         wanted_aspects: Sequence[Aspect] | None = None,
+        extractor: Extractor | None = None,
     ) -> None:
         self.corpus = corpus
+        self.extractor = extractor
+        """Learns from the reviews that it is given, so each subset runs it again."""
+        if extractor is not None:
+            read_spans = partial(extractor, corpus.reviews, wanted_aspects)
         self.read_spans = cache(read_spans or (lambda: tag_reviews(corpus.reviews)))
         self.wanted_aspects = wanted_aspects
 
@@ -110,7 +117,7 @@ class TrainingData:
             return spans.with_columns(row=(np.cumsum(rows) - 1)[spans["row"].to_numpy()])
 
         part = type(self)(
-            self.corpus.subset(rows, unreviewed_items=same_ids), kept_spans, self.wanted_aspects
+            self.corpus.subset(rows, unreviewed_items=same_ids), kept_spans, self.wanted_aspects, self.extractor
         )
         if same_ids:
             part.user_ids, part.item_ids = self.user_ids, self.item_ids

@@ -32,9 +32,14 @@ SYNONYMS = 4
 NOT_ASPECTS = "product, item, thing, one, stuff, time, way, experience, place, purchase, feature, part, unit, people, option, use, work, amazon, brand, company, version, play, playing, fun, idea, concept, system"
 
 
+def sample_stride(span_count: int) -> int:
+    """Discovery reads every so-manyth span, and depends on nothing else."""
+    return max(1, -(-span_count // SAMPLE_SPANS))
+
+
 def discover(spans: pl.DataFrame, count: int = DEFAULT_COUNT) -> list[Aspect]:
     """The `count` aspects on which most reviews give an opinion, the most discussed first."""
-    spans = spans.gather_every(len(spans) // SAMPLE_SPANS + 1)
+    spans = spans.gather_every(sample_stride(len(spans)))
     terms = _frequent_terms(spans)
     keys, reviews = terms["key"].to_list(), terms["reviews"].to_list()
     counts = dict(zip(keys, reviews, strict=True))

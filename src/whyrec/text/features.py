@@ -44,25 +44,20 @@ class Features:
 def learn_features(
     spans: pl.DataFrame, reviews: pl.DataFrame, wanted: Sequence[Aspect] | None = None
 ) -> Features:
-    """Group spans under the `wanted` aspects, those that the spans name, or ones found in them."""
-    if spans.is_empty():
-        aspects = list(wanted or [])
-    else:
-        from whyrec.text.discovery import complete, discover
-
-        named = (
-            spans["aspect"]
-            .drop_nulls()
-            .value_counts()
-            .sort("count", "aspect", descending=[True, False])
-        )
-        if wanted:
-            aspects = complete(wanted)
-        elif len(named):
-            aspects = complete([Aspect(name) for name in named["aspect"]])
-        else:
-            aspects = discover(spans)
+    aspects = learn_aspects(spans, wanted)
     return Features(aspects, to_mentions(spans, reviews, aspects))
+
+
+def learn_aspects(spans: pl.DataFrame, wanted: Sequence[Aspect] | None = None) -> list[Aspect]:
+    """The `wanted` aspects, or else those that the spans name, or else ones found in them."""
+    if spans.is_empty():
+        return list(wanted or [])
+    from whyrec.text.discovery import complete, discover
+
+    counts = spans["aspect"].drop_nulls().value_counts()
+    named = counts.sort("count", "aspect", descending=[True, False])["aspect"]
+    wanted = wanted or [Aspect(name) for name in named]
+    return complete(wanted) if wanted else discover(spans)
 
 
 def to_mentions(
