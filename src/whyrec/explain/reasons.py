@@ -24,6 +24,16 @@ WORDS = {
         "It shares {shared} with {source}, {history}",
         "It is of a different kind from {source}, {history}",
     ),
+    "linked_item": (
+        "The catalogue links it to {source}, {history}",
+        "The catalogue sets it apart from {source}, {history}",
+    ),
+    "related_item": ("It is loosely related to {source}, {history}",) * 2,
+    "your_praise": (
+        "Reviewers praise it for things that you have praised",
+        "Reviewers praise it for other things than you do",
+    ),
+    "baseline": ("Where any item starts, before what is known of it",) * 2,
     "disliked_item": ("It is unlike {source}, {history}", "It resembles {source}, {history}"),
     "alike": ("It goes with {source}", "It has little in common with {source}"),
     "aspect": (

@@ -1,0 +1,1 @@
+"""`blend`, the default model: many signals, mixed by weights that it fits for itself."""

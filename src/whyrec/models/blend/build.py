@@ -1,0 +1,227 @@
+"""Work out every signal that a corpus can give, and pack them into arrays."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from whyrec.models.base import Arrays
+from whyrec.models.blend import content, layout, matrices
+from whyrec.models.blend.settings import BlendSettings
+from whyrec.models.blend.signals import Signals
+from whyrec.models.blend.timing import Timeline
+from whyrec.models.neighbours import ease_weights, product, strongest
+from whyrec.models.popular import mean_ratings
+from whyrec.models.training_data import TrainingData
+
+BROAD_RANK, FINE_RANK, CONTENT_RANK = 16, 80, 64
+# The tables of a large catalogue are cut shorter, so that each has at most about this many entries.
+TABLE_ENTRIES = 6_000_000
+SHORTEST_ROW = 25
+# Below this mean rating an item loses score, whatever the fitted weights say.
+BADLY_RATED = 2.8
+
+
+@dataclass
+class _Found:
+    """Signals by name, as they are worked out."""
+
+    row_length: int
+    tables: dict[str, csr_array] = field(default_factory=dict)
+    item_vectors: dict[str, NDArray[np.floating]] = field(default_factory=dict)
+    user_vectors: list[NDArray[np.floating]] = field(default_factory=list)
+    item_facts: dict[str, NDArray[np.floating]] = field(default_factory=dict)
+    profiles: list[csr_array] = field(default_factory=list)
+    """Unit vectors of items' text and attributes."""
+    arrays: Arrays = field(default_factory=dict)
+    notes: dict[str, Any] = field(default_factory=lambda: {"weightings": [""]})
+
+    def add_profile(self, name: str, profile: csr_array) -> None:
+        similarity = matrices.row_products(profile, self.row_length)
+        nearest = matrices.nearest_share(similarity)
+        self.tables[name] = similarity.power(3)
+        self.tables[f"{name}_then_together"] = product(
+            nearest, strongest(self.tables["together"], 50), self.row_length
+        )
+        self.profiles.append(profile)
+
+
+def build_signals(
+    data: TrainingData, words: csr_array | None, settings: BlendSettings, seed: int
+) -> Signals:
+    """`words` is `content.review_words` for these rows, or None to leave text out."""
+    found = _Found(min(settings.neighbours, max(SHORTEST_ROW, TABLE_ENTRIES // data.item_count)))
+    chosen = data.histories.matrix(data.item_count)
+    _add_choices(found, data, chosen)
+    if words is not None:
+        _add_text(found, data, words)
+    if "attributes" not in settings.without and len(data.corpus.graph):
+        _add_graph(found, data)
+    if "aspects" not in settings.without and len(data.aspect_mentions):
+        _add_aspects(found, data)
+    if "time" not in settings.without and has_times(data):
+        _add_times(found, Timeline(data))
+    found.arrays["bad_rating"] = np.zeros(data.item_count, np.float32)
+    if "ratings" not in settings.without and not np.isnan(data.row_ratings).all():
+        ratings = mean_ratings(data)
+        found.item_facts["mean_rating"] = ratings - np.nanmean(data.row_ratings)
+        found.arrays["bad_rating"] = 2 * np.minimum(ratings - BADLY_RATED, 0)
+        found.notes["weightings"].append("low-rated ")
+    _add_ease(found, chosen, settings.dense_items)
+    if "factors" not in settings.without:
+        _add_factors(found, chosen, seed)
+    return _pack(found, data)
+
+
+def has_times(data: TrainingData) -> bool:
+    days = data.row_days[~np.isnan(data.row_days)]
+    return len(days) > 1 and bool(days.min() < days.max())
+
+
+def _add_choices(found: _Found, data: TrainingData, chosen: csr_array) -> None:
+    found.tables["count"] = matrices.row_products(matrices.flipped(chosen), found.row_length)
+    found.tables["together"] = matrices.row_products(
+        matrices.flipped(matrices.by_degree(chosen)), found.row_length
+    )
+    near = strongest(found.tables["together"], 50)
+    found.tables["two_steps"] = product(near, near, found.row_length)
+    # An item with no review is scored as if it had one: validation can say nothing about it.
+    found.item_facts["popularity"] = np.log1p(
+        np.maximum(np.bincount(data.row_items, minlength=data.item_count), 1)
+    )
+    activity = np.log(np.maximum(data.histories.lengths, 1))
+    found.item_facts["buyers_activity"] = (chosen.T @ (activity - activity.mean())) / (
+        chosen.sum(axis=0) + 1
+    )
+
+
+def _add_text(found: _Found, data: TrainingData, words: csr_array) -> None:
+    items, users = content.text_profiles(data, words)
+    if items.nnz:
+        found.add_profile("text", items)
+        length = min(2 * found.row_length, max(SHORTEST_ROW, TABLE_ENTRIES // data.user_count))
+        found.tables["own_words"] = product(users, matrices.flipped(items), length, diagonal=True)
+
+
+def _add_graph(found: _Found, data: TrainingData) -> None:
+    profiles, links = content.graph_profiles(data)
+    if profiles.nnz:
+        found.add_profile("attributes", profiles)
+    if links.nnz:
+        for name, directed in (("links_to", links), ("linked_from", matrices.flipped(links))):
+            found.tables[name] = strongest(
+                matrices.by_degree(directed, 0.5, 0.25), found.row_length
+            )
+        near = strongest(matrices.by_degree(csr_array(links + links.T)), 50)
+        found.tables["two_links"] = product(near, near, found.row_length)
+
+
+def _add_aspects(found: _Found, data: TrainingData) -> None:
+    found.tables["same_aspect"] = content.same_aspect(data, found.row_length)
+    found.tables["liked_terms"] = content.liked_terms(data, found.row_length)
+    interests, discussed, praised = content.aspect_profiles(data)
+    found.item_vectors |= {"aspects_discussed": discussed, "aspects_praised": praised}
+    found.user_vectors += [interests, interests]
+
+
+def _add_times(found: _Found, timeline: Timeline) -> None:
+    found.tables |= timeline.sequences(found.row_length)
+    found.item_facts |= timeline.item_facts()
+    found.item_vectors["same_period"] = timeline.activity()
+    found.arrays["period_edges"] = timeline.period_edges
+    found.notes |= {"present": timeline.present, "median_age": timeline.median_age}
+    found.notes["weightings"].append("recent ")
+
+
+def _add_ease(found: _Found, chosen: csr_array, dense_items: int) -> None:
+    """EASE at two strengths. In the stronger, words and attributes count as further users."""
+    lengths, counts = np.maximum(chosen.sum(axis=1), 1), np.maximum(chosen.sum(axis=0), 1)
+    damped = matrices.scaled(chosen, rows=(lengths / lengths.mean()) ** -0.35)
+    penalty = 24 * float(np.sqrt(counts @ counts / counts.sum()))
+    enriched = csr_array(vstack([damped, *(0.5 * penalty**0.5 * p.T for p in found.profiles)]))
+    most_chosen = np.sort(np.argsort(-counts, kind="stable")[:dense_items])
+    found.tables["ease"] = ease_weights(enriched, penalty, most_chosen, 2 * found.row_length)
+    found.tables["ease_sharp"] = ease_weights(
+        damped, penalty / 6, most_chosen, 2 * found.row_length
+    )
+
+
+def _add_factors(found: _Found, chosen: csr_array, seed: int) -> None:
+    graph = matrices.by_degree(chosen)
+    vectors, strengths = matrices.column_factors(graph, FINE_RANK + 1, seed)
+    # The first direction is only popularity.
+    factors = {
+        "broad_taste": vectors[:, 1 : BROAD_RANK + 1],
+        "fine_taste": (vectors * strengths**2)[:, 1:],
+    }
+    if found.profiles:
+        enriched = csr_array(vstack([graph, *(0.35 * p.T for p in found.profiles)]))
+        vectors, strengths = matrices.column_factors(enriched, CONTENT_RANK, seed)
+        factors["taste_and_content"] = vectors * strengths
+    for name, rows in factors.items():
+        found.item_vectors[name] = 2 * rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
+
+
+def _pack(found: _Found, data: TrainingData) -> Signals:
+    items, users = data.item_count, data.user_count + 1
+    # Each table is scaled to entries of typical size 1, so that one set of weights suits them all.
+    tables = {name: found.tables[name] for name in layout.TABLES if name in found.tables}
+    for table in tables.values():
+        table.data /= np.sqrt(np.square(table.data).sum() / max(table.nnz, 1)) + 1e-20
+    vectors = {
+        name: found.item_vectors[name] for name in layout.VECTORS if name in found.item_vectors
+    }
+    arrays = found.arrays | _shortlisting(found, items, users) | _interleaved(tables, items, users)
+    arrays["item_vectors"] = np.hstack([np.zeros((items, 0)), *vectors.values()], dtype=np.float32)
+    arrays["user_vectors"] = np.pad(
+        np.hstack([np.zeros((users - 1, 0)), *found.user_vectors], dtype=np.float32),
+        ((0, 1), (0, 0)),
+    )
+    arrays["item_facts"] = np.array([*found.item_facts.values()], np.float32)
+    widths = {name: rows.shape[1] for name, rows in vectors.items()}
+    return Signals(
+        arrays,
+        found.notes | {"tables": [*tables], "vectors": widths, "item_facts": [*found.item_facts]},
+    )
+
+
+def _shortlisting(found: _Found, items: int, users: int) -> Arrays:
+    """One table and a prior, for a first score of (weighted sum of the tables + 0.3) x demand."""
+    counts = np.expm1(found.item_facts["popularity"])
+    demand = (1 + counts) ** 0.4 * np.exp(found.arrays["bad_rating"])
+    if "trend_medium" in found.item_facts:
+        demand *= np.sqrt(
+            0.2 + 0.5 * counts / counts.mean() + 0.7 * np.exp(found.item_facts["trend_medium"])
+        )
+    total = sum(
+        layout.TABLES[name][1] * table
+        for name, table in found.tables.items()
+        if layout.TABLES[name][1]
+    )
+    table = strongest(matrices.scaled(total.maximum(0), columns=demand), 3 * found.row_length)
+    return {
+        "first_starts": np.pad(table.indptr.astype(np.int64), (0, users), mode="edge"),
+        "first_items": table.indices.astype(np.int32),
+        "first_values": table.data,
+        "prior": (0.3 * demand).astype(np.float32),
+        "by_prior": np.argsort(-demand, kind="stable").astype(np.int32),
+    }
+
+
+def _interleaved(tables: dict[str, csr_array], items: int, users: int) -> Arrays:
+    """All tables in one, with each source's rows side by side in memory."""
+    firsts = [items if name in layout.USER_TABLES else 0 for name in tables]
+    lengths = np.zeros((items + users, len(tables)), np.int64)
+    for column, (first, table) in enumerate(zip(firsts, tables.values(), strict=True)):
+        lengths[first : first + table.shape[0], column] = np.diff(table.indptr)
+    starts = np.r_[0, np.cumsum(lengths)]
+    columns, values = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
+    for column, (first, table) in enumerate(zip(firsts, tables.values(), strict=True)):
+        rows = (first + np.arange(table.shape[0])) * len(tables) + column
+        places = np.arange(table.nnz) + np.repeat(
+            starts[rows] - table.indptr[:-1], np.diff(table.indptr)
+        )
+        columns[places], values[places] = table.indices, table.data
+    return {"table_starts": starts, "table_items": columns, "table_values": values}

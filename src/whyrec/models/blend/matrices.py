@@ -1,0 +1,69 @@
+"""Sparse-matrix steps that several signals share."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array, diags_array
+
+from whyrec.models.neighbours import product, strongest
+
+NEAREST = 20
+
+
+def from_pairs(
+    rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int], values: ArrayLike = 1.0
+) -> csr_array:
+    """Repeated pairs are summed."""
+    rows, columns = np.asarray(rows, np.int32), np.asarray(columns, np.int32)
+    return csr_array((np.full(len(rows), values, np.float32), (rows, columns)), shape)
+
+
+def scaled(matrix: csr_array, rows: ArrayLike = 1.0, columns: ArrayLike = 1.0) -> csr_array:
+    left, right = (
+        diags_array(np.full(n, v, np.float32))
+        for n, v in zip(matrix.shape, (rows, columns), strict=True)
+    )
+    return csr_array(left @ matrix @ right)
+
+
+def by_degree(matrix: csr_array, rows: float = 0.5, columns: float = 0.5) -> csr_array:
+    """Each entry over powers of its row's and its column's sums, as in a graph convolution."""
+    return scaled(
+        matrix,
+        np.maximum(matrix.sum(axis=1), 1) ** -rows,
+        np.maximum(matrix.sum(axis=0), 1) ** -columns,
+    )
+
+
+def unit_rows(matrix: csr_array) -> csr_array:
+    return scaled(matrix, rows=1 / np.sqrt((matrix * matrix).sum(axis=1) + 1e-12))
+
+
+def flipped(matrix: csr_array) -> csr_array:
+    return csr_array(matrix.T)
+
+
+def row_products(matrix: csr_array, count: int) -> csr_array:
+    """Each row's greatest inner products with the other rows."""
+    return product(matrix, flipped(matrix), count)
+
+
+def nearest_share(similarity: csr_array) -> csr_array:
+    """Each row's few nearest neighbours, sharpened, with weights that sum to 1."""
+    squares = strongest(similarity, NEAREST).power(2)
+    return scaled(squares, rows=1 / (squares.sum(axis=1) + 1e-12))
+
+
+def column_factors(
+    matrix: csr_array, rank: int, seed: int
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """A vector for each column, and the singular values, padded with zeros to `rank`."""
+    from sklearn.utils.extmath import randomized_svd
+
+    matrix = matrix[np.flatnonzero(np.diff(matrix.indptr) > 1)]
+    vectors, strengths = np.zeros((matrix.shape[1], rank), np.float32), np.zeros(rank, np.float32)
+    if found := min(rank, *matrix.shape):
+        _, strengths[:found], rows = randomized_svd(matrix, found, n_iter=4, random_state=seed)
+        vectors[:, :found] = rows.T * (strengths[:found] > 1e-4 * strengths[0])
+    # A column with no entries has only rounding noise, which must not be scaled up to a direction.
+    vectors[np.bincount(matrix.indices, minlength=len(vectors)) == 0] = 0
+    return vectors, strengths

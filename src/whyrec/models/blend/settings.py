@@ -1,0 +1,40 @@
+"""What can be set. The defaults serve every corpus that we have measured."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from whyrec.models.base import Settings
+
+Group = Literal["text", "attributes", "aspects", "time", "ratings", "factors"]
+
+
+def _split_commas(value: object) -> object:
+    return (
+        [name.strip() for name in value.split(",") if name.strip()]
+        if isinstance(value, str)
+        else value
+    )
+
+
+class BlendSettings(Settings):
+    next_share: float = Field(0.5, ge=0, le=1)
+    """How far to aim at what a user will want next (1), as against what else they would like (0)."""
+
+    without: Annotated[tuple[Group, ...], BeforeValidator(_split_commas)] = ()
+    """Groups of signals to leave out."""
+
+    shortlist: int = Field(200, ge=10, le=5000)
+    """How many items are scored in full for each user. The others keep a simpler score, below them."""
+
+    neighbours: int = Field(120, ge=1, le=5000)
+    """The length of an item's row in each item-to-item table."""
+
+    dense_items: int = Field(2500, ge=1, le=20_000)
+    """EASE is solved among this many of the most chosen items. Memory goes with its square."""
+
+    disliked_weight: float = Field(0.5, ge=0, le=1)
+    """What a held-out row with 1 or 2 stars counts for when the weights are fitted."""
+
+    penalty: float = Field(3.0, gt=0)
+    """L2 penalty on the network that mixes the signals."""
