@@ -7,9 +7,10 @@ from whyrec.errors import InputError, StoreError, UnknownItemError, WhyrecError,
 
 if TYPE_CHECKING:
     from whyrec.data import Corpus, read_corpus
-    from whyrec.evaluation import evaluate
+    from whyrec.evaluation import evaluate, split, tune
     from whyrec.recommender.core import Recommender
-    from whyrec.recommender.fitting import extract, extract_text, fit, load
+    from whyrec.recommender.fitting import extract, extract_text, fit, load, refit
+    from whyrec.server.running import serve
     from whyrec.text.llm import Llm
 
 # Imported on first use, so that `import whyrec` and `whyrec --help` are instant.
@@ -22,6 +23,10 @@ _HOMES = {
     "extract": "recommender.fitting",
     "extract_text": "recommender.fitting",
     "fit": "recommender.fitting",
+    "refit": "recommender.fitting",
+    "serve": "server.running",
+    "split": "evaluation",
+    "tune": "evaluation",
     "load": "recommender.fitting",
 }
 __all__ = [
@@ -39,6 +44,10 @@ __all__ = [
     "fit",
     "load",
     "read_corpus",
+    "refit",
+    "serve",
+    "split",
+    "tune",
 ]
 
 

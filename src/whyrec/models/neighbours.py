@@ -94,6 +94,10 @@ def _product(
     return out_values[:written].copy(), out_columns[:written].copy(), out_starts
 
 
+def heaviest_columns(chosen: csr_array, count: int) -> NDArray[np.int64]:
+    return np.sort(np.argsort(-chosen.sum(axis=0), kind="stable")[:count])
+
+
 def ease_weights(
     chosen: csr_array, penalty: float, kept: NDArray[np.int64], count: int
 ) -> csr_array:

@@ -12,7 +12,7 @@ from whyrec.models.blend import content, layout, matrices
 from whyrec.models.blend.settings import BlendSettings
 from whyrec.models.blend.signals import Signals
 from whyrec.models.blend.timing import Timeline
-from whyrec.models.neighbours import ease_weights, product, strongest
+from whyrec.models.neighbours import ease_weights, heaviest_columns, product, strongest
 from whyrec.models.popular import mean_ratings
 from whyrec.models.training_data import TrainingData
 
@@ -141,7 +141,7 @@ def _add_ease(found: _Found, chosen: csr_array, dense_items: int) -> None:
     damped = matrices.scaled(chosen, rows=(lengths / lengths.mean()) ** -0.35)
     penalty = 24 * float(np.sqrt(counts @ counts / counts.sum()))
     enriched = csr_array(vstack([damped, *(0.5 * penalty**0.5 * p.T for p in found.profiles)]))
-    most_chosen = np.sort(np.argsort(-counts, kind="stable")[:dense_items])
+    most_chosen = heaviest_columns(chosen, dense_items)
     found.tables["ease"] = ease_weights(enriched, penalty, most_chosen, 2 * found.row_length)
     found.tables["ease_sharp"] = ease_weights(
         damped, penalty / 6, most_chosen, 2 * found.row_length
