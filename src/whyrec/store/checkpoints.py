@@ -1,7 +1,7 @@
 """A long fit's state on disk, so that the same command picks up where it was stopped."""
 
-import shutil
 import time
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
@@ -12,9 +12,11 @@ from whyrec.errors import StoreError
 from whyrec.models.base import Arrays
 from whyrec.store.folder import claim
 
+_SUFFIX = ".whyrec.safetensors"
+
 
 class FolderCheckpoints:
-    """Kept in `checkpoints/` of a model folder. A fit that is over in `every_seconds` writes none."""
+    """Kept in a model folder's `checkpoints/`. A fit shorter than `every_seconds` writes none."""
 
     def __init__(self, folder: str | PathLike[str], every_seconds: float = 30) -> None:
         self._folder, self._every_seconds = Path(folder), every_seconds
@@ -23,7 +25,7 @@ class FolderCheckpoints:
 
     def read(self, name: str) -> Arrays | None:
         try:
-            return load((self._inner / f"{name}.safetensors").read_bytes())
+            return load((self._inner / f"{name}{_SUFFIX}").read_bytes())
         except (OSError, SafetensorError):
             return None  # a missing or damaged checkpoint costs only the time to train again
 
@@ -35,9 +37,9 @@ class FolderCheckpoints:
         try:
             with FileLock(claim(self._folder)):
                 self._inner.mkdir(exist_ok=True)
-                partial = self._inner / "partial"
+                partial = self._inner / f"partial{_SUFFIX}"
                 partial.write_bytes(save(state))
-                partial.replace(self._inner / f"{name}.safetensors")
+                partial.replace(self._inner / f"{name}{_SUFFIX}")
         except OSError as error:
             raise StoreError(
                 f"Cannot write a checkpoint in {self._folder}: {error.strerror or error}."
@@ -46,4 +48,7 @@ class FolderCheckpoints:
 
     def clear(self) -> None:
         """Call once the fitted model is saved."""
-        shutil.rmtree(self._inner, ignore_errors=True)
+        with suppress(OSError):
+            for file in self._inner.glob(f"*{_SUFFIX}"):
+                file.unlink()
+            self._inner.rmdir()

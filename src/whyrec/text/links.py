@@ -14,7 +14,7 @@ from whyrec.text.summary import central_rows
 
 THRESHOLD = 0.9
 # What is added to the cosine when one name is a part of the other, as "Tim" is of "Tim Robbins".
-PART_BONUS = 0.25
+PART_BONUS = 0.35
 # A word in more names than both of these, such as "games" among studios, picks out none of them.
 COMMON_WORD_NAMES, COMMON_WORD_SHARE = 8, 0.005
 LINK_COLUMNS = ["review", "user", "item", "term", "sentiment", "relation", "name", "similarity"]
@@ -47,10 +47,11 @@ def facts_of(corpus: Corpus, triples: pl.DataFrame) -> pl.DataFrame:
 
 
 def keyed(mentions: pl.DataFrame) -> pl.DataFrame:
-    """The mentions that have a term, with its `key`. An aspect stands in for a term that is implied."""
+    """Each mention with its number and its term's `key`. An aspect stands in for a missing term."""
     mentions = mentions.with_columns(term=pl.coalesce("term", "aspect"))
     terms = mentions.select("term").drop_nulls().unique().with_columns(key=key_of(pl.col("term")))
-    return mentions.join(terms.filter(pl.col("key") != ""), on="term", maintain_order="left")
+    terms = terms.filter(pl.col("key") != "")
+    return mentions.join(terms, on="term", maintain_order="left").with_row_index("mention")
 
 
 def link(mentions: pl.DataFrame, facts: pl.DataFrame, threshold: float = THRESHOLD) -> pl.DataFrame:
@@ -66,6 +67,22 @@ def link(mentions: pl.DataFrame, facts: pl.DataFrame, threshold: float = THRESHO
     return mentions.join(
         best.filter(pl.col("similarity") >= threshold), on=["item", "key"], maintain_order="left"
     ).join(facts, on=["item", "name_key"], maintain_order="left_right")
+
+
+def coverage(mentions: pl.DataFrame, linked: pl.DataFrame) -> dict[str, int]:
+    return {
+        "mentions": len(mentions),
+        "linked_mentions": linked["mention"].n_unique(),
+        "linked_reviews": linked["row"].n_unique(),
+    }
+
+
+def commonest_pairs(linked: pl.DataFrame) -> pl.DataFrame:
+    return (
+        linked.group_by(pl.col("term").str.to_lowercase(), "name")
+        .agg(mentions=pl.col("mention").n_unique(), similarity=pl.col("similarity").max())
+        .sort("mentions", "term", "name", descending=[True, False, False])
+    )
 
 
 def _best_names(terms: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:

@@ -44,7 +44,7 @@ class KnowledgeGraph:
 
 
 class Knowledge:
-    """All that is known beside the interactions. The slow reading is done once, for every `graph`."""
+    """All that is known beside the interactions. It is read once, for every `graph`."""
 
     def __init__(self, data: TrainingData, settings: KgatSettings) -> None:
         self._data, self._settings = data, settings

@@ -73,10 +73,9 @@ class AttentionLearner(Learner):
         """Of Eq. 7's ranking loss and penalty, for the nodes and then each layer's weights."""
         blocks = self._forward()
         fixed = [block.detach() for block in blocks]
-        settings = self._settings
-        loss = RankingLoss(fixed, batch, self.graph.user_count, self._backend, settings.sharpness)
+        loss = RankingLoss(fixed, batch, self.graph.user_count, self._backend)
         slopes = [loss.gradient(block, torch.empty_like(block)) for block in fixed]
-        slopes[0].addcmul_(loss.uses, fixed[0], value=settings.l2)
+        slopes[0].addcmul_(loss.uses, fixed[0], value=self._settings.l2)
         return list(torch.autograd.grad(blocks, self._ranking_adam.parameters, slopes))
 
     @torch.no_grad()
@@ -85,7 +84,7 @@ class AttentionLearner(Learner):
         return rows[: self.graph.user_count], rows[self.graph.user_count :]
 
     def _forward(self) -> list[Tensor]:
-        """Each layer's vectors for the users and items. Eq. 6 is the sum of their inner products."""
+        """Each layer's vectors for the users and items. Eq. 6 sums their inner products."""
         ranked = self.graph.user_count + self.graph.item_count
         shared, blocks = self.nodes, [self.nodes[:ranked]]
         if self._views:

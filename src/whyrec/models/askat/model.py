@@ -23,7 +23,7 @@ SettingsT = TypeVar("SettingsT", bound=KgatSettings)
 
 
 class AttentionModel(VectorModel[SettingsT]):
-    """Beside its vectors it has, in compressed rows, each item's `fact_*` and each user's `opinion_*`."""
+    """Has each item's `fact_*` and each user's `opinion_*` arrays too, as compressed rows."""
 
     @classmethod
     def fit(cls, data: TrainingData, settings: SettingsT, run: Run) -> Self:
@@ -106,7 +106,7 @@ class AttentionModel(VectorModel[SettingsT]):
             "layers": trial.suggest_int("layers", 1, 4),
             "l2": trial.suggest_float("l2", 1e-3, 1, log=True),
             "learning_rate": trial.suggest_float("learning_rate", 1e-3, 0.03, log=True),
-            "sharpness": trial.suggest_float("sharpness", 1, 8, log=True),
+            "graph_pace": trial.suggest_float("graph_pace", 0.01, 1, log=True),
         }
 
 

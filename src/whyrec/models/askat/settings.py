@@ -20,7 +20,6 @@ class KgatSettings(TrainingSettings):
         "graph_pace": 1.0,
         "l2": 1e-5,
         "negatives": 1,
-        "sharpness": 1.0,
         "stop_on": "recall@20",
         "validation_share": 0.25,
         "validation_users": MOST_USERS,
@@ -37,8 +36,9 @@ class KgatSettings(TrainingSettings):
     """The width of layers 0 and 1. Each later layer has half the last one's, down to a quarter."""
     aggregator: Literal["gcn", "graphsage", "bi-interaction"] = "gcn"
     """How a node's vector is joined with its neighbours'."""
-    sharpness: float = Field(3.0, gt=0)
-    """What scores are multiplied by in the loss. A layer's outputs have length 1."""
+    learning_rate: float = Field(0.01, gt=0)
+    l2: float = Field(0.1, ge=0)
+    negatives: int = Field(32, ge=1, le=256)
     graph_pace: float = Field(0.1, ge=0)
     """TransR's step size, as a share of `learning_rate`."""
     least_links: int = Field(2, ge=1)

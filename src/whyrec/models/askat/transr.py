@@ -52,7 +52,7 @@ class TransR:
         return self._backend.tensor(relations.astype(np.int64)), self._backend.tensor(ends)
 
     def loss(self, relations: Tensor, ends: Tensor) -> Tensor:
-        """Eq. 7's second term: a true tail should lie nearer to head + relation than a false one."""
+        """Eq. 7's second term: a true tail lies nearer to head + relation than a false one."""
         rows = self.nodes.index_select(0, ends.ravel()).view(*ends.shape, -1)
         heads, tails, false_tails = rows.unbind()
         gaps = torch.baddbmm(

@@ -32,7 +32,7 @@ def adjacency(histories: Histories, item_count: int, weights: NDArray[np.float32
 
 
 class GraphLearner(Learner):
-    """One block of vectors for each graph. Every buffer is made once, and blocks take turns in them."""
+    """One block of vectors for each graph. Buffers are made once, and blocks take turns in them."""
 
     def __init__(
         self,

@@ -21,9 +21,9 @@ class TrainingSettings(Settings):
     """Stop after this many epochs with no gain on validation. With 0, run all the `epochs`."""
     batch_size: int | None = Field(None, ge=1)
     """Interactions in a step. By default an eighth of them, and at least 1,024."""
-    learning_rate: float = Field(0.02, gt=0)
+    learning_rate: float = Field(0.03, gt=0)
     """Adam's step size."""
-    l2: float = Field(1e-3, ge=0)
+    l2: float = Field(0.02, ge=0)
     """The penalty on the layer-0 vectors of each batch."""
     negatives: int = Field(8, ge=1, le=256)
     """Unseen items set against each interaction in a softmax. With 1, the loss is BPR."""

@@ -67,6 +67,11 @@ class _Position:
         return int(np.argmax(self.curve)) + 1 if self.curve else 0
 
 
+def validation_entries(histories: Histories, share: float, seed: int) -> NDArray[np.bool_]:
+    rng = np.random.default_rng([seed, 0])
+    return np.asarray(random_split(histories.owners, (1 - share, share), rng) == 1)
+
+
 def score_vectors(
     users: Vectors, items: Vectors, known: Histories, held_out: Histories, measure: str
 ) -> float:
@@ -102,8 +107,7 @@ class Trainer(Generic[LearnerT]):
 
     def train(self) -> Trained[LearnerT]:
         settings, at = self._settings, self._at
-        shares = 1 - settings.validation_share, settings.validation_share
-        held = random_split(self._histories.owners, shares, self._rng(0)) == 1
+        held = validation_entries(self._histories, settings.validation_share, self._run.seed)
         if not settings.patience:
             return self._last_fit(settings.epochs)
         if np.count_nonzero(held) < FEWEST_VALIDATION_ROWS:
@@ -157,7 +161,7 @@ class Trainer(Generic[LearnerT]):
         batch_size = self._settings.batch_for(int(kept.sum()))
 
         def run_epoch(number: int) -> None:
-            # Each epoch has a generator of its own, so a resumed fit draws what an unbroken one does.
+            # With a generator for each epoch, a resumed fit draws what an unbroken one does.
             rng = self._rng(3 + number)
             learner.epoch(sampler.epoch(batch_size, self._settings.negatives, rng), rng)
 
