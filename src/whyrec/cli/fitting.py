@@ -47,6 +47,11 @@ def fit(
         out=out,
         **text.arguments(),
     )
+    asked = fitted.model.settings.parse(fitted.snapshot.recipe.settings)
+    if chosen := [
+        f"{n}={value}" for n, value in fitted.model.settings if value != getattr(asked, n)
+    ]:
+        say(", ".join(chosen), label="Settings chosen", style="bold")
     if fitted.aspects:
         say(", ".join(fitted.aspects), label="Aspects", style="bold")
     say(

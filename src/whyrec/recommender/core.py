@@ -22,6 +22,8 @@ from whyrec.recommender.catalogue import Id, Mask, Where
 from whyrec.recommender.live import LiveModel
 from whyrec.recommender.ranker import REASONS_EXPLAINED, Ranker, Ranking
 
+WARMING_CALLS = 4
+
 
 class Recommender(LiveModel):
     """Get one from `whyrec.fit` or `whyrec.load`. An id is a string, and `7` means `"7"`."""
@@ -66,8 +68,10 @@ class Recommender(LiveModel):
         """Do now the work that the first requests would otherwise wait for."""
         for part in (self.overlay, self.opinions, self.catalogue.attributes):
             part.warm()
-        for user in (None, self.data.user_ids[0]):
+        # A model may put off compiling its quick path until it has been asked a few times.
+        for user in [None, *[self.data.user_ids[0]] * WARMING_CALLS]:
             self.recommend(user)
+        self.recommend(liked=[self.catalogue.ids[0]])
 
     def recommend(
         self,

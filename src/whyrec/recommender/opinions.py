@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from whyrec.data.corpus import REVIEW_SCHEMA
 from whyrec.explain.evidence import ItemEvidence, gather_evidence, is_quotable, quotability
 from whyrec.recommender.catalogue import Catalogue
 from whyrec.recommender.overlay import Overlay
@@ -55,6 +56,14 @@ class Opinions:
                 [mentions, posted.select(mentions.columns)], how="vertical_relaxed"
             )
         return mentions
+
+    def reviews_of(self, items: Sequence[int]) -> pl.DataFrame:
+        """The reviews of these items that still stand, with their text."""
+        ids = [self._catalogue.ids[item] for item in items]
+        fitted = self._reviews.filter(pl.col("item").is_in(ids))
+        standing = fitted.filter(~self._overlay.hidden[fitted["row"].to_numpy()]).drop("row")
+        posts = [post for item in items for post in self._overlay.posts_on(item)]
+        return pl.concat([standing, posted_reviews(posts)])
 
     def evidence(self, items: Sequence[int]) -> list[ItemEvidence]:
         known, stamp = self._evidence, self._overlay.edited_items.get
@@ -110,6 +119,15 @@ class Opinions:
             tallies[item] = np.reshape([counts.get(name, (0, 0)) for name in self.names], (-1, 2))
         self._tallied = self._tallied | dict(edited)
         return tallies
+
+    @cached_property
+    def _reviews(self) -> pl.DataFrame:
+        return (
+            self._snapshot.scan_reviews()
+            .select(REVIEW_SCHEMA.names())
+            .with_row_index("row")
+            .collect()
+        )
 
     @cached_property
     def _fitted_tallies(self) -> NDArray[np.float32]:

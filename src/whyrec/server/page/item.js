@@ -37,8 +37,8 @@ export async function itemView(shop, parameters) {
       h(
         "div",
         null,
-        box(state.user === null ? "For you" : `For ${state.user}`, why),
         box("Details", h("dl", null, h("dt", null, "Id"), h("dd", null, item), facts)),
+        box(state.user === null ? "For you" : `For ${state.user}`, why),
         alike.length > 0 && box("Similar items", h("ul.links", null, alike)),
       ),
     ),

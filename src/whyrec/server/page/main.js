@@ -7,7 +7,7 @@ import { counted, fill, h, icon } from "./dom.js";
 import { itemView } from "./item.js";
 import { load, notice } from "./parts.js";
 import { recommendView } from "./recommend.js";
-import { isFirstVisit, update, watch } from "./state.js";
+import { isFirstVisit, state, update, watch } from "./state.js";
 
 const VIEWS = { "#/": recommendView, "#/item": itemView, "#/compare": compareView, "#/catalogue": catalogueView };
 const [main, tray, facts, theme, skip] = ["view", "tray", "facts", "theme", "skip"].map((id) => document.getElementById(id));
@@ -27,7 +27,9 @@ async function show() {
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === path ? "page" : null;
   }
+  // Once both are chosen and the person has moved on, the tray would only be in the way.
   fillTray(tray);
+  tray.hidden ||= state.compared.length === 2;
   await load(fill(main), async () => {
     shop ??= await openShop();
     return VIEWS[path](shop, new URLSearchParams(query));

@@ -23,9 +23,11 @@ export function actions(entry, lists = ["liked", "disliked", "compared"]) {
   return h(".actions", null, controls);
 }
 
-/** Praise and complaints as one bar, which is full at `most` reviews. */
+const FULL_BAR = 10;
+
+/** Praise and complaints as one bar, which is full at `most` reviews. A few never fill it. */
 export function bar({ praise, complaints }, most = praise + complaints) {
-  const share = (count) => ({ "--share": count / Math.max(most, 1) });
+  const share = (count) => ({ "--share": count / Math.max(most, FULL_BAR) });
   return h(
     ".bar",
     { "aria-hidden": true },
@@ -49,10 +51,11 @@ export function quote({ text, start, end, sentiment }) {
   // The service counts characters, and JavaScript's strings count halves of emoji.
   const part = (from, to) => Array.from(text).slice(from, to).join("");
   const words = start == null ? text : [part(0, start), h("mark", null, part(start, end)), part(end)];
+  const [tone, label] = [["complaints", "Complaint: "], ["neutral", "Remark: "], ["praise", "Praise: "]][sentiment + 1];
   return h(
-    `blockquote.quote.${sentiment > 0 ? "praise" : "complaints"}`,
+    `blockquote.quote.${tone}`,
     null,
-    h("span.unseen", null, sentiment > 0 ? "Praise: " : "Complaint: "),
+    h("span.unseen", null, label),
     h("q", { dir: "auto" }, words),
   );
 }
@@ -61,7 +64,7 @@ export const quotesOn = (aspect, quotes) => quotes.filter((q) => q.aspect === as
 
 export function reasons(list) {
   const greatest = Math.max(...list.map((reason) => Math.abs(reason.contribution)), 1e-9);
-  const digits = Math.min(4, Math.max(2, 1 - Math.floor(Math.log10(greatest))));
+  const digits = greatest < 0.02 ? 4 : 2;
   const rows = list.map(({ kind, text, contribution }) => {
     const size = Math.abs(contribution);
     return h(
