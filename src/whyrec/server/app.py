@@ -20,7 +20,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from whyrec.data.limits import ID_CHARACTERS
 from whyrec.errors import StoreError, UnknownItemError, WhyrecError
-from whyrec.server.guard import Guard
+from whyrec.server.guard import Guard, too_big
 from whyrec.server.metrics import Metrics, Timed
 from whyrec.server.routes import reading_routes, writing_routes
 from whyrec.server.schemas import DEFAULT_K, MAX_BODY_BYTES, MAX_K, MAX_ROWS, Health, Problem
@@ -65,7 +65,11 @@ def create_app(
         max_body_size=MAX_BODY_BYTES,
         # Traces would record each request's query, and so its user.
         telemetry={"tracing": False, "metrics": False, "logs": False},
-        exception_handlers={WhyrecError: _problem, RequestValidationError: _problem, 413: _too_big},
+        exception_handlers={
+            WhyrecError: _problem,
+            RequestValidationError: _problem,
+            413: lambda *_: too_big(),
+        },
     )
 
     @app.get("/healthz", tags=["Operate"])
@@ -139,10 +143,3 @@ async def _problem(_: Request, error: Exception) -> JSONResponse:
         message = f"{', '.join(place) or source}: {first['msg']}."
     status = {UnknownItemError: 404, StoreError: 503}.get(type(error), 422)
     return JSONResponse({"detail": message}, status)
-
-
-async def _too_big(_: Request, __: Exception) -> JSONResponse:
-    limit = f"{MAX_BODY_BYTES // 2**20} MiB"
-    return JSONResponse(
-        {"detail": f"The body is over the limit of {limit}. Send less at once."}, 413
-    )

@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from whyrec.server.schemas import MAX_BODY_BYTES
+
 _POLICY = (
     b"default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; "
     b"frame-ancestors 'none'"
@@ -77,6 +79,9 @@ class Guard:
                 scheme = 'Basic realm="whyrec"' if path == "/docs" else "Bearer"
                 message = "This server needs its token, as in Authorization: Bearer TOKEN."
                 return _refuse(401, message, {"WWW-Authenticate": scheme})
+        # The framework counts the bytes that really come, but does not name the limit here.
+        if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
+            return too_big()
         return None
 
     def _check_host(self, header: bytes) -> bool:
@@ -105,6 +110,11 @@ def _token_in(authorization: bytes) -> bytes:
         with suppress(ValueError):
             return base64.b64decode(value).partition(b":")[2]
     return value.strip() if scheme.lower() == b"bearer" else b""
+
+
+def too_big() -> JSONResponse:
+    limit = f"{MAX_BODY_BYTES // 2**20} MiB"
+    return _refuse(413, f"The body is over the limit of {limit}. Send less at once.")
 
 
 def _refuse(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:

@@ -1,0 +1,141 @@
+"""The routes, in process."""
+
+import shutil
+
+import pytest
+
+import whyrec
+from whyrec.demo import SAMPLE_USER
+from whyrec.server import service
+from whyrec.server.schemas import MAX_BODY_BYTES, MAX_K, MAX_ROWS
+
+HEAVY = "The weight is terrible and ruined my whole trip."
+
+
+def listed(client, **query):
+    answer = client.get("/v1/recommendations", params=query)
+    return [found["item"] for found in answer.raise_for_status().json()["recommendations"]]
+
+
+def test_answers_are_the_librarys_documents(client, folder):
+    model = whyrec.load(folder)
+    steered = {
+        "liked": ["tent-1"],
+        "disliked": ["pad-2"],
+        "cares_about": ["weight"],
+        "diversity": 0.5,
+    }
+    filtered = model.recommend(SAMPLE_USER, 3, where={"price": {"max": 90}}, **steered)
+    whole = {"user": SAMPLE_USER, "k": 3, "where": ["price<=90"], **steered}
+    for path, query, expected in [
+        ("recommendations", {"user": SAMPLE_USER, "k": 4}, model.recommend(SAMPLE_USER, 4)),
+        ("recommendations", {"user": SAMPLE_USER, "diversity": 0}, model.recommend(SAMPLE_USER)),
+        ("recommendations", {}, model.recommend()),
+        ("recommendations", whole, filtered),
+        (
+            "similar",
+            {"item": "tent-1", "exclude": "pad-1"},
+            model.similar("tent-1", exclude="pad-1"),
+        ),
+        (
+            "explanation",
+            {"user": SAMPLE_USER, "item": "tent-2"},
+            model.explain(SAMPLE_USER, "tent-2"),
+        ),
+        ("item", {"item": "tent-1"}, model.item("tent-1")),
+        ("catalogue", {}, model.overview()),
+    ]:
+        assert client.get(f"/v1/{path}", params=query).json() == expected.to_dict()
+    assert client.post("/v1/recommendations", json=whole).json() == filtered.to_dict()
+    assert [found["item"] for found in client.get("/v1/items?q=WISP+tent").json()] == ["tent-1"]
+
+
+def test_the_next_request_reflects_each_change(client):
+    first, second, third = listed(client, user=SAMPLE_USER, k=3)
+    answer = client.post("/v1/reviews", json=[{"user": SAMPLE_USER, "item": first, "ip": "x"}])
+    assert answer.json() == {"stored": 1, "ignored_fields": ["ip"]}
+    assert first not in listed(client, user=SAMPLE_USER)
+    client.post("/v1/items", json=[{"item": second, "available": False}]).raise_for_status()
+    answer = client.delete("/v1/reviews", params={"user": SAMPLE_USER, "item": first})
+    assert answer.json() == {"deleted": 1}
+    assert listed(client, user=SAMPLE_USER, k=2) == [first, third]
+    assert client.delete("/v1/users", params={"user": SAMPLE_USER}).json()["deleted"] > 1
+    assert listed(client, user=SAMPLE_USER) == listed(client)
+
+
+@pytest.mark.parametrize("name", ["a/b", "..", "é 漢+🙂&k=1", "%2F", "007", "nul\0"])
+def test_any_id_works(client, name):
+    rows = [{"user": name, "item": name, "text": HEAVY}, {"user": name, "item": "tent-1"}]
+    client.post("/v1/reviews", json=rows).raise_for_status()
+    answer = client.get("/v1/recommendations", params={"user": name}).json()
+    assert (answer["user"], answer["personalised"]) == (name, True)
+    assert client.get("/v1/item", params={"item": name}).json()["cons"][0]["text"] == HEAVY
+    assert client.delete("/v1/users", params={"user": name}).json() == {"deleted": 2}
+
+
+def test_bad_requests_get_one_line_that_names_the_cause(client):
+    row, as_json = {"user": "u", "item": "i"}, {"Content-Type": "application/json"}
+    huge = b" " * (MAX_BODY_BYTES + 1)
+    for answer, status, words in [
+        (client.get(f"/v1/recommendations?k={MAX_K + 1}"), 422, str(MAX_K)),
+        (client.get("/v1/recommendations?k=0"), 422, "k:"),
+        (client.get("/v1/recommendations?k=ten"), 422, "k:"),
+        (client.get("/v1/recommendations?exlude=tent-1"), 422, "exlude"),
+        (client.get("/v1/recommendations?where=colour=red"), 422, "no attribute 'colour'"),
+        (client.get("/v1/item?item=nothing"), 404, "'nothing'"),
+        (client.delete("/v1/reviews?user=u"), 422, "user and item"),
+        (client.post("/v1/reviews", json=[row, {"user": "u"}]), 422, "row 2, item"),
+        (client.post("/v1/reviews", json=[row] * (MAX_ROWS + 1)), 422, str(MAX_ROWS)),
+        (client.post("/v1/reviews", content="[{", headers=as_json), 422, "JSON"),
+        (client.post("/v1/reviews", content="[" * 100_000, headers=as_json), 400, "body"),
+        (client.post("/v1/reviews", content=huge, headers=as_json), 413, "4 MiB"),
+        (client.post("/v1/reviews", content=iter([huge]), headers=as_json), 413, "4 MiB"),
+    ]:
+        assert answer.status_code == status, answer.text
+        assert words in answer.json()["detail"]
+    assert client.get("/v1/history?user=u").json() == []
+
+
+def test_half_an_emoji_does_not_lose_the_review(client):
+    body = f'[{{"user": "u", "item": "i", "text": "{HEAVY} \\ud83d"}}]'
+    client.post("/v1/reviews", content=body, headers={"Content-Type": "application/json"})
+    assert client.get("/v1/item?item=i").json()["cons"][0]["text"] == HEAVY
+
+
+def test_ids_stay_out_of_metrics_and_other_peoples_results(client, shop):
+    client.post("/v1/reviews", json=[{"user": "ann@example.com", "item": "tent-1", "text": HEAVY}])
+    client.get("/v1/recommendations?user=ann@example.com")
+    client.get("/v1/users/ann@example.com")
+    paths = ["/metrics", "/v1/catalogue", "/v1/item?item=tent-1", "/v1/recommendations?k=100"]
+    answers = "".join(client.get(path).text for path in paths)
+    assert not any(user in answers for user in ["ann@", *shop[0]["user"].unique()])
+    assert 'count{method="GET",route="/v1/recommendations",status="200"} 1.0' in answers
+    assert 'whyrec_changes_total{kind="review"} 1.0' in answers
+
+
+def test_remembered_lists_stay_within_their_limit(folder, monkeypatch):
+    monkeypatch.setattr(service, "REMEMBERED_BYTES", 50_000)
+    running = service.Service(folder)
+    first = running.plain_list(SAMPLE_USER, 10)
+    assert running.plain_list(SAMPLE_USER, 10) is first
+    for user in running.model.users[-10:]:
+        running.plain_list(user, 10)
+    again = running.plain_list(SAMPLE_USER, 10)
+    assert again == first
+    assert again is not first
+
+
+def test_a_damaged_new_version_leaves_the_old_one_serving(client, folder, until, caplog):
+    before = listed(client, user=SAMPLE_USER)
+    (folder / "whyrec.json").write_text("{")
+    until(lambda: "Still serving version 1" in caplog.text)
+    assert listed(client, user=SAMPLE_USER) == before
+
+
+def test_a_folder_made_again_is_followed_and_written_to(client, folder, quick_fit, until):
+    client.post("/v1/reviews", json=[{"user": "before", "item": "tent-1"}])
+    shutil.rmtree(folder)
+    quick_fit(model="popular", settings={"half_life_days": 0}, out=folder)
+    until(lambda: client.get("/v1/catalogue").json()["model"] == "popular")
+    client.post("/v1/reviews", json=[{"user": "after", "item": "tent-1"}])
+    assert {"before", "after"} & set(whyrec.load(folder).users) == {"after"}
