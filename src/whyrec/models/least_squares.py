@@ -13,7 +13,7 @@ from whyrec.cores import core_count
 Floats = NDArray[np.float32]
 MOST_STEPS = 25
 # Of the squared residual, as a share of where it began.
-TOLERANCE = 1e-5
+TOLERANCE = 1e-6
 
 
 def solve_rows(targets: csr_array, features: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """`mf`: matrix factorisation by alternating least squares, of choices or of ratings."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -40,6 +40,9 @@ class FactorSettings(Settings):
     """
     confidence: float | None = Field(None, ge=1e-3, le=1e4)
     """How much more a chosen item weighs than any other. Unset, it is chosen on validation."""
+
+
+FactorsT = TypeVar("FactorsT", bound=FactorSettings)
 
 
 def factors_of_choices(
@@ -112,7 +115,7 @@ class MatrixFactorisation(VectorModel[FactorSettings]):
         return cls.fit_exactly(data, cls.completed(data, settings, run.seed), run.seed)
 
     @classmethod
-    def completed(cls, data: TrainingData, settings: FactorSettings, seed: int) -> FactorSettings:
+    def completed(cls, data: TrainingData, settings: FactorsT, seed: int) -> FactorsT:
         """The settings with a value for each one that is needed and unset."""
         if settings.feedback == "implicit":
             return choose_unset(

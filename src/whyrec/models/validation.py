@@ -7,6 +7,7 @@ from itertools import product
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from whyrec import progress
 from whyrec.models.base import SettingsT
@@ -16,6 +17,8 @@ from whyrec.ranking.topk import Scores
 
 MOST_USERS = 20_000
 RANDOM_SHARE, LATEST_SHARE = 0.2, 0.15
+Fit = Callable[[TrainingData, SettingsT], Callable[[Histories], Scores]]
+Slices = dict[str, tuple[TrainingData, Histories]]
 
 
 def validate(
@@ -27,18 +30,30 @@ def validate(
     k: int = 20,
 ) -> float:
     """The mean over users who have both known and held-out items, or 0 if there are none."""
+    each = _each_user(score, known, held_out, item_count, metric, k)
+    return float(each.mean()) if len(each) else 0.0
+
+
+def _each_user(
+    score: Callable[[Histories], Scores],
+    known: Histories,
+    held_out: Histories,
+    item_count: int,
+    metric: Literal["ndcg", "recall"] = "ndcg",
+    k: int = 20,
+) -> NDArray[np.float64]:
     users = np.flatnonzero((held_out.lengths > 0) & (known.lengths > 0))
     if not len(users):
-        return 0.0
+        return np.zeros(0)
     users = users[:: len(users) // MOST_USERS + 1]
     known, held_out = known.take(users), held_out.take(users)
     with progress.shown_by(None):
         lists = rank_all(score, known, item_count, k)
     measure = metrics.ndcg if metric == "ndcg" else metrics.recall
-    return float(measure(metrics.gains(lists.items, held_out), held_out.lengths, k).mean())
+    return measure(metrics.gains(lists.items, held_out), held_out.lengths, k)
 
 
-def slices(data: TrainingData, seed: int) -> dict[str, tuple[TrainingData, Histories]]:
+def slices(data: TrainingData, seed: int) -> Slices:
     """Training rows and held-out ones, for "what else?" (`random`) and "what next?" (`latest`).
 
     A slice in which no user has rows on both sides is left out.
@@ -57,8 +72,8 @@ def slices(data: TrainingData, seed: int) -> dict[str, tuple[TrainingData, Histo
 def choose_unset(
     settings: SettingsT,
     ladders: Mapping[str, Sequence[object]],
-    data: TrainingData,
-    fit: Callable[[TrainingData, SettingsT], Callable[[Histories], Scores]],
+    data: TrainingData | Slices,
+    fit: Fit[SettingsT],
     seed: int,
     *,
     latest_weight: float = 1.0,
@@ -73,7 +88,7 @@ def choose_unset(
     names = [name for name in ladders if getattr(settings, name) is None]
     if not names:
         return settings
-    parts = slices(data, seed)
+    parts = slices(data, seed) if isinstance(data, TrainingData) else data
 
     def at(rungs: tuple[int, ...]) -> SettingsT:
         values = {name: ladders[name][rung] for name, rung in zip(names, rungs, strict=True)}
@@ -84,7 +99,7 @@ def choose_unset(
         total = 0.0
         for name, (rest, held_out) in parts.items():
             with progress.shown_by(None):
-                ndcg = validate(fit(rest, at(rungs)), rest.histories, held_out, data.item_count)
+                ndcg = validate(fit(rest, at(rungs)), rest.histories, held_out, rest.item_count)
             total += (latest_weight if name == "latest" else 1) * math.log(ndcg + 1e-6)
         advance(1)
         return total
@@ -103,3 +118,18 @@ def choose_unset(
                             break
                         best = moved
     return at(best)
+
+
+def is_surely_better(one: SettingsT, other: SettingsT, parts: Slices, fit: Fit[SettingsT]) -> bool:
+    """Whether `one` loses on no slice, and gains over all by more than twice the standard error."""
+    gains = []
+    for rest, held_out in parts.values():
+        ours, theirs = (
+            _each_user(fit(rest, settings), rest.histories, held_out, rest.item_count)
+            for settings in (one, other)
+        )
+        gains.append(ours - theirs)
+    if not gains or any(each.sum() < 0 for each in gains):
+        return False
+    pooled = np.concatenate(gains)
+    return bool(pooled.mean() > 2 * pooled.std() / math.sqrt(len(pooled)))

@@ -1,0 +1,1 @@
+"""HRS (Dragovic and Pera, 2015): candidates re-ranked by the nouns that reviews dwell on."""
