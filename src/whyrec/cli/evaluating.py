@@ -33,6 +33,8 @@ commands = Typer()
 
 _SPLIT, _SAMPLE, _OUTPUT = "Split", "Sampled negatives", "Output"
 LLM = "llm"
+# The SAGCN paper's sample, which also bounds the number of requests.
+LLM_NEGATIVES, LLM_USERS = 9, 200
 
 
 @dataclass
@@ -118,9 +120,13 @@ def evaluate(
     )
     if model and LLM in model:
         entrants.insert(model.index(LLM), _llm_scorer(reading))
-    entrants += [evaluation.OutsideLists(file, file) for file in lists or ()]
+        negatives, sample_users = negatives or LLM_NEGATIVES, sample_users or LLM_USERS
+    files = {Path(file).name: file for file in lists or ()}
+    if len(files) < len(lists or ()):
+        files = {file: file for file in lists or ()}
+    entrants += [evaluation.OutsideLists(file, label) for label, file in files.items()]
     ks = _numbers(",".join(k), int, "-k") if k else None
-    _keep_inputs([html, per_user], [*inputs.reviews, inputs.items, test, *(lists or ())])
+    keep_inputs([html, per_user], [*inputs.reviews, inputs.items, test, *(lists or ())])
     if per_user:
         check_output(per_user)
     if html and html.is_dir():
@@ -170,7 +176,7 @@ def split(
     from whyrec.evaluation.splitting import PARTS, VALIDATION
 
     files = [out / f"{name}.{file_format}" for name in PARTS]
-    _keep_inputs([*files, out], inputs.reviews)
+    keep_inputs([*files, out], inputs.reviews)
     arguments = splitting.arguments()
     made = evaluation.split(splitting.read(inputs), arguments.pop("split"), seed=seed, **arguments)
     empty = [column.name for column in made.data.corpus.reviews if not column.count()]
@@ -245,12 +251,11 @@ def _with_settings(entrants: Sequence["Entrant"], shared: dict[str, str]) -> lis
 
 
 def _llm_scorer(reading: dict[str, Any]) -> "Scorer":
-    from whyrec.evaluation import Scorer
-    from whyrec.evaluation.llm_ranker import LlmRanker
+    from whyrec.evaluation.llm_ranker import llm_ranker
 
     if not reading.get("llm"):
-        raise InputError(f"--model {LLM} needs an endpoint. Give one with --llm.")
-    return Scorer(LLM, LlmRanker(reading["llm"]))
+        raise InputError(f"--model {LLM} needs --llm URL and --llm-model NAME.")
+    return llm_ranker(reading["llm"])
 
 
 def _numbers(given: str, kind: type[int] | type[float], flag: str) -> list[Any]:
@@ -260,7 +265,8 @@ def _numbers(given: str, kind: type[int] | type[float], flag: str) -> list[Any]:
         raise InputError(f"{flag} takes numbers with commas between, not {given!r}.") from None
 
 
-def _keep_inputs(outputs: Sequence[Path | None], inputs: Sequence[str | None]) -> None:
+def keep_inputs(outputs: Sequence[Path | None], inputs: Sequence[str | None]) -> None:
+    """Refuse to write over a file that is being read."""
     read = {Path(name).resolve() for name in inputs if name}
     for output in outputs:
         if output and output.resolve() in read:

@@ -55,7 +55,7 @@ def evaluate(
     entrants = _checked(
         default_entrants(split) if models is None else models, negatives, sample_users
     )
-    ks = _lengths(k, negatives)
+    ks = list_lengths(k, negatives)
     if test is None:
         holdout = Holdout.of(
             splitting.split(
@@ -93,7 +93,7 @@ def evaluate_on(
     device: str = "cpu",
 ) -> Evaluation:
     """As `evaluate`, on a split that is already made: `Holdout.of(split(reviews))`."""
-    entrants, ks = _checked(models, negatives, sample_users), _lengths(k, negatives)
+    entrants, ks = _checked(models, negatives, sample_users), list_lengths(k, negatives)
     if holdout.among_test_items:
         for each in entrants:
             if isinstance(each, Entrant) and not model_class(each.model).scores_unreviewed_items:
@@ -179,7 +179,7 @@ def _checked(models: Models, negatives: int | None, sample_users: int | None) ->
     return entrants
 
 
-def _lengths(k: int | Sequence[int] | None, negatives: int | None) -> list[int]:
+def list_lengths(k: int | Sequence[int] | None, negatives: int | None) -> list[int]:
     if k is None:
         # A list that holds every sampled item cannot miss.
         k = DEFAULT_KS if negatives is None else [n for n in (1, 5, 10) if n <= negatives]

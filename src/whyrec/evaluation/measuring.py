@@ -19,7 +19,6 @@ USERS_AT_ONCE = 4096
 
 def ranked_lists(ranker: Ranker, holdout: Holdout, k: int) -> NDArray[np.int32]:
     """Each tested user's list, without their validation items."""
-    k = min(k, len(holdout.item_ids) + 1)
     lists = np.full((len(holdout.known), k), -1, np.int32)
     with progress.task(f"Ranking with {ranker.label}", len(lists)) as advance:
         for first in range(0, len(lists), USERS_AT_ONCE):
@@ -51,12 +50,7 @@ def list_metrics(
     per_user: PerUser = {}
     overall = {}
     for k in ks:
-        listed = in_catalogue[:, :k]
-
-        def mean_of(values: NDArray[np.number], k: int = k) -> NDArray[np.float64]:
-            counted = in_catalogue[:, :k]
-            return metrics.share((values[items[:, :k]] * counted).sum(axis=1), counted.sum(axis=1))
-
+        listed, top = in_catalogue[:, :k], items[:, :k]
         found = {
             "ndcg": metrics.ndcg(hits, held_out.lengths, k),
             "recall": metrics.recall(hits, held_out.lengths, k),
@@ -68,11 +62,11 @@ def list_metrics(
             "liked_recall": likes_any * metrics.recall(liked_hits, liked_counts, k),
         }
         if holdout.allowed is None:
-            found["popularity"] = mean_of(holdout.item_rows)
+            found["popularity"] = _mean_where(listed, holdout.item_rows[top])
             if rated:
-                found["mean_rating"] = mean_of(holdout.item_ratings)
+                found["mean_rating"] = _mean_where(listed, holdout.item_ratings[top])
         per_user |= {f"{name}@{k}": values for name, values in found.items()}
-        shown = np.bincount(items[:, :k][listed], minlength=holdout.train.item_count)
+        shown = np.bincount(top[listed], minlength=holdout.train.item_count)
         shown = shown if holdout.allowed is None else shown[holdout.allowed]
         overall |= {f"coverage@{k}": float(np.mean(shown > 0)), f"gini@{k}": metrics.gini(shown)}
     return per_user, overall
@@ -100,3 +94,7 @@ def score_metrics(ranker: Ranker, holdout: Holdout) -> PerUser:
             )
             advance(len(known))
     return {name: np.concatenate(values) for name, values in blocks.items()}
+
+
+def _mean_where(kept: NDArray[np.bool_], values: NDArray[np.number]) -> NDArray[np.float64]:
+    return metrics.share(values.sum(axis=1, where=kept), kept.sum(axis=1))

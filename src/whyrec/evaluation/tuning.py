@@ -9,6 +9,7 @@ import numpy as np
 from whyrec import progress
 from whyrec.errors import InputError, MissingExtraError, WhyrecError
 from whyrec.evaluation import page, splitting, statistics
+from whyrec.evaluation.comparing import list_lengths
 from whyrec.evaluation.entrants import Entrant
 from whyrec.evaluation.holdout import Holdout
 from whyrec.evaluation.measuring import list_metrics, ranked_lists
@@ -86,8 +87,9 @@ def tune(
 
     fixed = dict(Entrant(model, settings or {}).settings)
     name, _, length = metric.partition("@")
-    if name not in METRICS or not length.isdecimal() or int(length) < 1:
+    if name not in METRICS or not length.isdecimal():
         raise InputError(f"--metric takes NAME@K, with a name from {', '.join(METRICS)}.")
+    [k] = list_lengths(int(length), None)
     if trials < 1:
         raise InputError(f"--trials must be at least 1, not {trials}.")
     made = splitting.split(
@@ -97,7 +99,6 @@ def tune(
     attempts: list[Attempt] = []
 
     def measure(chosen: Mapping[str, object], holdout: Holdout) -> float:
-        k = int(length)
         lists = ranked_lists(Entrant(model, chosen).ranker(holdout, seed, device), holdout, k)
         per_user, _ = list_metrics(lists, holdout.held_out, holdout, [k])
         if np.isnan(value := statistics.mean(per_user[f"{name}@{k}"])):
