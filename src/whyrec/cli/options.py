@@ -9,20 +9,27 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from whyrec.cli.terminal import say
 from whyrec.errors import InputError
+from whyrec.text.llm import Llm
 
 if TYPE_CHECKING:
     from whyrec.data import Corpus
 
-_INPUT, _TEXT = "Input", "Reading the text"
+_INPUT, _TEXT, _LLM = "Input", "Reading the text", "Reading with an LLM"
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder, made by whyrec fit.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Device = Annotated[str, Option(help="Where graph models train: cpu or cuda.")]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Run on this Dask scheduler, and write a folder of Parquet."),
+]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A model setting.")]
 
 
+@dataclass
 class OptionGroup:
     """A dataclass whose fields are options. `with_groups` spreads it into a command."""
 
@@ -124,6 +131,10 @@ class Inputs(OptionGroup):
         )
 
 
+def _llm_option(metavar: str | None, text: str) -> Any:
+    return Option(metavar=metavar, help=text, rich_help_panel=_LLM)
+
+
 @dataclass
 class TextOptions(OptionGroup):
     aspects: Annotated[
@@ -135,7 +146,44 @@ class TextOptions(OptionGroup):
     mentions: Annotated[
         str | None, Option(metavar="FILE", help="Your own mentions table.", rich_help_panel=_TEXT)
     ] = None
+    llm: Annotated[
+        str | None, _llm_option("URL", "Send reviews to this OpenAI-compatible endpoint.")
+    ] = None
+    llm_model: Annotated[str | None, _llm_option("NAME", "The model to ask for.")] = None
+    llm_prompts: Annotated[
+        Literal["json", "paper"] | None,
+        _llm_option(None, "JSON with quotes (the default), or the paper's free text."),
+    ] = None
+    llm_sample: Annotated[
+        int | None, _llm_option("N", f"Reviews to find aspects in ({Llm.sample}).")
+    ] = None
+    llm_budget: Annotated[
+        int | None, _llm_option("N", "Send only N reviews. A classifier labels the rest.")
+    ] = None
+    llm_concurrency: Annotated[
+        int | None, _llm_option("N", f"Requests at once ({Llm.concurrency}).")
+    ] = None
+    llm_timeout: Annotated[
+        float | None, _llm_option("SECONDS", f"The wait for one reply ({Llm.timeout:g}).")
+    ] = None
+    llm_max_requests: Annotated[
+        int | None, _llm_option("N", "Send nothing if the estimate is higher. 0 only shows it.")
+    ] = None
+    llm_fallback: Annotated[
+        bool | None,
+        Option("--llm-fallback", help="Tag what the LLM fails on.", rich_help_panel=_LLM),
+    ] = None
 
     def arguments(self) -> dict[str, Any]:
         """For `whyrec.fit` and its like."""
-        return {"aspects": self.aspects, "mentions": self.mentions}
+        arguments: dict[str, Any] = {"aspects": self.aspects, "mentions": self.mentions}
+        given = {
+            name.removeprefix("llm_"): value
+            for name, value in vars(self).items()
+            if name.startswith("llm_") and value is not None
+        }
+        if self.llm is not None or given:
+            if self.llm is None or self.llm_model is None:
+                raise InputError("An LLM needs both --llm URL and --llm-model NAME.")
+            arguments["llm"] = Llm(self.llm, report=say, **given)
+        return arguments
