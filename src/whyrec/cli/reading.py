@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from whyrec.cli.options import Inputs, Json, TextOptions, with_groups
+from whyrec.cli.options import Cluster, Inputs, Json, TextOptions, pairs, with_groups
 from whyrec.cli.terminal import console, print_json, say
+from whyrec.errors import InputError
 
 commands = Typer()
 
@@ -30,12 +31,30 @@ def extract(
     inputs: Inputs,
     text: TextOptions,
     out: Annotated[Path, Option(metavar="FILE", help="A .parquet, .csv or .jsonl file.")],
+    cluster: Cluster = None,
 ) -> None:
     """Write the mentions table: each aspect in each review, with its sentiment and sentence."""
     import whyrec
     from whyrec.data import check_output, write_table
 
-    check_output(out)
-    mentions = whyrec.extract(inputs.read(), **text.arguments())
-    write_table(mentions, out)
-    say(f"Wrote {len(mentions):,} mentions to {out}.")
+    arguments = text.arguments()
+    if cluster is None:
+        check_output(out)
+        mentions = whyrec.extract(inputs.read(), **arguments)
+        write_table(mentions, out)
+        count = len(mentions)
+    else:
+        from whyrec.cluster import extract
+
+        given = {name for name, value in (vars(inputs) | arguments).items() if value is not None}
+        if local := given - {"reviews", "column", "date_order", "aspects"}:
+            raise InputError(f"--{min(local).replace('_', '-')} does not go with --cluster.")
+        count = extract(
+            cluster,
+            inputs.reviews,
+            out,
+            aspects=text.aspects,
+            columns=dict(pairs(inputs.column, "--column")),
+            date_order=inputs.date_order,
+        )
+    say(f"Wrote {count:,} mentions to {out}.")

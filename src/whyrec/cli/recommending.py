@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 import whyrec
 from whyrec.cli import cards
-from whyrec.cli.options import Folder, Json, OptionGroup, with_groups
+from whyrec.cli.options import Cluster, Folder, Json, OptionGroup, with_groups
 from whyrec.cli.terminal import print_json, say
 from whyrec.errors import InputError
 
@@ -68,22 +68,19 @@ def recommend(
     output: Annotated[
         Path | None, Option(metavar="FILE", help="A .parquet, .csv or .jsonl file.")
     ] = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Recommend items to a user or a visitor, and say why."""
-    if all_users or output:
+    if all_users or output or cluster is not None:
         if not (all_users and output) or any(
             [user, liked, disliked, cares_about, avoids, diversity, as_json]
         ):
             raise InputError(
-                "--all-users goes with --output FILE, -k and the filters, and no other option."
+                "--all-users goes with --output FILE, -k, --cluster and filters, and nothing else."
             )
-        from whyrec.data import check_output, write_table
-
-        check_output(output)
-        lists = whyrec.load(folder).recommend_all(k, **filters.arguments())
-        write_table(lists, output)
-        say(f"Wrote {len(lists):,} recommendations to {output}.")
+        count = _write_everyones_lists(folder, output, k, filters, cluster)
+        say(f"Wrote {count:,} recommendations to {output}.")
         return
     result = whyrec.load(folder).recommend(
         user,
@@ -154,6 +151,21 @@ def item(
         print_json(profile.to_dict())
     else:
         cards.show_item(profile)
+
+
+def _write_everyones_lists(
+    folder: Path, output: Path, k: int, filters: Filters, cluster: str | None
+) -> int:
+    if cluster is not None:
+        from whyrec.cluster import recommend_all
+
+        return recommend_all(cluster, folder, output, k, **filters.arguments())
+    from whyrec.data import check_output, write_table
+
+    check_output(output)
+    lists = whyrec.load(folder).recommend_all(k, **filters.arguments())
+    write_table(lists, output)
+    return len(lists)
 
 
 def _one_item(argument: str | None, option: str | None) -> str:

@@ -68,7 +68,7 @@ def read_corpus(
         if not isinstance(reviews, str | os.PathLike):
             raise InputError("--query needs one SQLite file or PostgreSQL URL.")
         reviews = SqlQuery(reviews, query)
-    reviews, beside = _with_companions(reviews)
+    reviews, beside = with_companions(reviews)
     items = beside.get("items") if items is None else items
     graph = beside.get("graph") if graph is None else graph
     interactions = beside.get("interactions") if interactions is None else interactions
@@ -114,7 +114,7 @@ def read_corpus(
     return corpus
 
 
-def _with_companions(source: Source) -> tuple[Source, dict[str, list[Path]]]:
+def with_companions(source: Source) -> tuple[Source, dict[str, list[Path]]]:
     """The reviews in a data set's folder or a RecBole `.inter` file, and the files beside them."""
     if not isinstance(source, str | os.PathLike) or not os.fspath(source):
         return source, {}

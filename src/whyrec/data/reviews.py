@@ -27,6 +27,8 @@ class ReviewOptions:
     keep: Sequence[str] = ()
     date_order: DateOrder | None = None
     rating_scale: Scale | None = None
+    partial: bool = False
+    """Whether these are only some of the rows: all may be unusable, and repeats are left in."""
 
     def __post_init__(self) -> None:
         if unknown := [role for role in self.columns if role not in layouts.ROLES]:
@@ -55,14 +57,14 @@ def read_reviews(
     table = replace(table, frame=table.frame.with_columns(review=pl.int_range(pl.len())))
     table = tally.skip(table, table.frame[_HELD], "marked as spam or unpublished")
     table = _with_ids(table, tally, "no item id")
-    if table.frame.is_empty():
+    if table.frame.is_empty() and not options.partial:
         reasons = ", ".join(f"{reason}: {count:,}" for reason, count in tally.skipped.items())
         raise InputError(
             f"{name} has no usable rows ({reasons})." if total else f"{name} has no rows."
         )
 
     every, scale = _typed(table, options)
-    frame = latest_wins(every)
+    frame = every if options.partial else latest_wins(every)
     if replaced := every.height - frame.height:
         tally.skipped["replaced by a later review of the same item"] = replaced
     columns = {role: table.labels[role] for role in layouts.ROLES if role in table.labels}

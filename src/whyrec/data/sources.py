@@ -82,12 +82,12 @@ def _read_named(source: PathName, query: str | None, wanted: Wanted) -> list[Tab
     if re.match(r"[\w+]{2,}:/", name):
         raise InputError("Of URLs, only postgresql:// can be read. Give a file's path instead.")
     try:
-        return [_read_file(path, query, wanted) for path in _paths(name)]
+        return [_read_file(path, query, wanted) for path in paths_of(name)]
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or name}: {error.strerror}.") from None
 
 
-def _paths(name: str) -> list[Path]:
+def paths_of(name: str) -> list[Path]:
     path = local_path(name)
     if not name:
         raise InputError("The file name is empty.")
