@@ -3,8 +3,8 @@
 Usage: python -m benchmarks.hrs_speed DATA_FOLDER [--wordnet /usr/share/wordnet]
 
 Both sides get the same candidates and clusters. whyrec's time includes building its table of
-similarities. NLTK's is measured on a sample of users, and scaled up in two ways: as it is, and as if
-no pair of words were ever compared twice.
+similarities. NLTK's is measured on a sample of users, and scaled up in two ways: as it is, and as
+if no pair of words were ever compared twice.
 """
 
 import argparse

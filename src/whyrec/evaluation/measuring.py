@@ -48,7 +48,7 @@ def list_metrics(
     items = np.where(in_catalogue, lists, 0)
     rated = not np.isnan(holdout.train.row_ratings).all()
     per_user: PerUser = {}
-    overall = {}
+    overall: dict[str, float] = {}
     for k in ks:
         listed, top = in_catalogue[:, :k], items[:, :k]
         found = {

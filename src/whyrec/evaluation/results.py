@@ -1,7 +1,7 @@
 """What `evaluate` returns."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -107,7 +107,7 @@ class Evaluation:
         found = [self.compare(label, first) for label in others]
         adjusted = statistics.holm([each.p_value for each in found])
         return {
-            label: Comparison(**asdict(each) | {"p_value": p})
+            label: replace(each, p_value=p)
             for label, each, p in zip(others, found, adjusted, strict=True)
         }
 

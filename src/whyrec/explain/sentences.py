@@ -1,4 +1,4 @@
-"""HRS's explanation: other reviewers' sentences on each of the user's topics, whatever their verdict."""
+"""HRS's explanation: others' sentences on each of the user's topics, whatever their verdict."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

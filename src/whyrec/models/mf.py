@@ -29,16 +29,16 @@ PENALTY_POWER = 0.75
 class FactorSettings(Settings):
     feedback: Literal["implicit", "ratings"] = "implicit"
     """Learn who chose what (Hu, Koren and Volinsky, 2008), or stars with user and item biases."""
-    dimensions: int = Field(128, ge=1, le=2048)
-    epochs: int = Field(10, ge=1)
+    dimensions: int = Field(default=128, ge=1, le=2048)
+    epochs: int = Field(default=10, ge=1)
     patience: Literal[0] = 0
     """There is no early stopping: exactly `epochs` are run."""
-    penalty: float | None = Field(None, ge=1e-3, le=1e6)
+    penalty: float | None = Field(default=None, ge=1e-3, le=1e6)
     """L2 on each vector, in units of (1 + confidence)^0.75. Unset, it is chosen on validation.
 
     For ratings it is the plain L2, and 10 if unset.
     """
-    confidence: float | None = Field(None, ge=1e-3, le=1e4)
+    confidence: float | None = Field(default=None, ge=1e-3, le=1e4)
     """How much more a chosen item weighs than any other. Unset, it is chosen on validation."""
 
 
@@ -102,9 +102,8 @@ def factors_of_ratings(
 
 
 def _random_vectors(count: int, settings: FactorSettings, seed: int) -> Vectors:
-    return 0.1 * np.random.default_rng(seed).standard_normal(
-        (count, settings.dimensions), np.float32
-    )
+    rng = np.random.default_rng(seed)
+    return rng.normal(0, 0.1, (count, settings.dimensions)).astype(np.float32)
 
 
 class MatrixFactorisation(VectorModel[FactorSettings]):
@@ -119,7 +118,7 @@ class MatrixFactorisation(VectorModel[FactorSettings]):
         """The settings with a value for each one that is needed and unset."""
         if settings.feedback == "implicit":
             return choose_unset(
-                settings, LADDERS, data, lambda *given: cls.fit_exactly(*given, seed).score, seed
+                settings, LADDERS, data, lambda rows, s: cls.fit_exactly(rows, s, seed).score, seed
             )
         if np.isnan(data.histories.ratings).all():
             raise InputError("feedback=ratings needs ratings, and no user's review has one.")

@@ -60,7 +60,7 @@ def well_liked(data: TrainingData) -> "Popular":
 
 
 class PopularSettings(Settings):
-    half_life_days: float | None = Field(None, ge=0)
+    half_life_days: float | None = Field(default=None, ge=0)
     """Age at which a row counts as a half. 0 is no decay. Unset, it is chosen on validation."""
 
 
@@ -71,22 +71,23 @@ class Popular(Model[PopularSettings]):
 
     @classmethod
     def fit(cls, data: TrainingData, settings: PopularSettings, run: Run) -> Self:
-        def fitted(rows: TrainingData, chosen: PopularSettings) -> Self:
-            part = "trending" if chosen.half_life_days else "popular"
-            return cls(chosen, {part: popularity(rows, chosen.half_life_days)})
-
         if np.isnan(data.row_days).all():
-            return fitted(data, PopularSettings(half_life_days=0))
+            return cls._counted(data, PopularSettings(half_life_days=0))
         chosen = choose_unset(
             settings,
             {"half_life_days": HALF_LIVES},
             data,
-            lambda *given: fitted(*given).score,
+            lambda rows, tried: cls._counted(rows, tried).score,
             run.seed,
             latest_weight=LATEST_WEIGHT,
             every_rung=True,
         )
-        return fitted(data, chosen)
+        return cls._counted(data, chosen)
+
+    @classmethod
+    def _counted(cls, data: TrainingData, settings: PopularSettings) -> Self:
+        part = "trending" if settings.half_life_days else "popular"
+        return cls(settings, {part: popularity(data, settings.half_life_days)})
 
     def score(self, histories: Histories) -> Scores:
         return np.tile(sum(self.arrays.values()), (len(histories), 1))

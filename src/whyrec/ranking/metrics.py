@@ -21,7 +21,7 @@ def gains(
 
 
 def discounts(k: int) -> NDArray[np.float64]:
-    return 1 / np.log2(np.arange(2.0, k + 2))
+    return np.asarray(1 / np.log2(np.arange(2.0, k + 2)))
 
 
 def ndcg(hits: NDArray[np.float64], relevant: NDArray[np.integer], k: int) -> NDArray[np.float64]:

@@ -20,9 +20,9 @@ SHORTEST, LONGEST = 3, 30
 _EMPTY = frozenset(
     """anybody anyone anything bit bunch cant con couple day didnt doesnt dont edit etc everybody
     everyone everything fact hour im isnt item ive kind lol lot minute month nobody none nothing one
-    other others part people plenty point pro product reason review reviewer somebody someone something
-    sort star stuff thank thats theres thing time today ton try type use way week wont year
-    youre""".split()  # noqa: SIM905
+    other others part people plenty point pro product reason review reviewer somebody someone
+    something sort star stuff thank thats theres thing time today ton try type use way week wont
+    year youre""".split()  # noqa: SIM905
 )
 # The word before another hints at whether this corpus uses it as a noun or as a verb.
 _BEFORE_NOUNS = ["a", "an", "the", "my", "your", "its", "their", "of", "good", "great"]

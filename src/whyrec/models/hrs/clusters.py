@@ -1,4 +1,4 @@
-"""The paper's features: the clusters of similar nouns that a user, or an item's reviewers, use most."""
+"""The paper's features: the clusters of nouns that a user, or an item's reviewers, use most."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-# Clusters are grown from this many of an owner's commonest nouns. Later ones are seldom the largest.
+# Each owner grows this many clusters, commonest noun first. Later ones are seldom the largest.
 SEEDS = 16
 
 

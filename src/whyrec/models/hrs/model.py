@@ -125,7 +125,7 @@ class Hrs(Model[HrsSettings]):
         return found
 
     def feature_similarity(self, users: NDArray[np.int32]) -> Scores:
-        """The paper's score: the mean similarity of all the user's cluster words to all the item's."""
+        """The paper's score: the mean similarity of the user's cluster words to the item's."""
         theirs = self._user_words[users] @ self._similarity
         return np.asarray((self._item_words @ theirs.T).T)
 

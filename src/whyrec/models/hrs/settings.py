@@ -10,17 +10,17 @@ from whyrec.models.mf import FactorSettings
 class HrsSettings(FactorSettings):
     rank_by: Literal["mix", "features"] = "mix"
     """`features` is the paper's: the candidates' own scores only break ties."""
-    weight: float | None = Field(None, ge=0, le=1000)
-    """Of feature similarity in the mix, where the candidates' scores span 1. Unset, it is chosen."""
-    threshold: float | None = Field(None, gt=0, le=1)
+    weight: float | None = Field(default=None, ge=0, le=1000)
+    """Of feature similarity, where the candidates' scores span 1. Unset, it is chosen."""
+    threshold: float | None = Field(default=None, gt=0, le=1)
     """The Wu-Palmer similarity at which a noun joins a cluster. Unset, it is chosen."""
-    candidates: int = Field(100, ge=0)
+    candidates: int = Field(default=100, ge=0)
     """How many of the factorisation's best items are re-ranked. 0 means all."""
-    features: int = Field(2, ge=1, le=16)
+    features: int = Field(default=2, ge=1, le=16)
     """Clusters kept for each user and item."""
-    min_stars: float | None = Field(None, ge=1, le=5)
+    min_stars: float | None = Field(default=None, ge=1, le=5)
     """Items that the user is not predicted to rate above this come last."""
-    vocabulary: int = Field(3000, ge=1, le=10_000)
+    vocabulary: int = Field(default=3000, ge=1, le=10_000)
     """How many of the commonest nouns are used."""
-    ubiquity: float = Field(0.5, gt=0, le=1)
+    ubiquity: float = Field(default=0.5, gt=0, le=1)
     """A noun in a greater share of the reviews, such as "game" in a games shop, is no feature."""
