@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from whyrec.cli.evaluating import SplitOptions, _keep_inputs
+from whyrec.cli.evaluating import SplitOptions, keep_inputs
 from whyrec.cli.options import (
     Device,
     Inputs,
@@ -52,7 +52,7 @@ def study(
     from whyrec.evaluation import studies
 
     designs = list(studies.chosen(names(",".join(chosen or ["sagcn-controls"])) or []))
-    _keep_inputs([html], [*inputs.reviews, inputs.items, inputs.graph, text.mentions])
+    keep_inputs([html], [*inputs.reviews, inputs.items, inputs.graph, text.mentions])
     if html and html.is_dir():
         raise InputError(f"Cannot write {html}: it is a folder.")
     findings = studies.study(
