@@ -8,12 +8,22 @@ from typing import Annotated
 import typer
 
 from whyrec import progress
-from whyrec.cli import demo, evaluating, fitting, links, reading, recommending, serving, study
+from whyrec.cli import (
+    aspects,
+    demo,
+    evaluating,
+    fitting,
+    links,
+    reading,
+    recommending,
+    serving,
+    study,
+)
 from whyrec.cli.terminal import ProgressBars, say
 from whyrec.errors import WhyrecError, WhyrecWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (demo, fitting, recommending, reading, serving, evaluating, study, links):
+for module in (demo, fitting, recommending, reading, aspects, serving, evaluating, study, links):
     app.add_typer(module.commands)
 
 

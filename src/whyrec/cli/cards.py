@@ -1,7 +1,7 @@
 """Recommendations and items, laid out for a terminal."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from whyrec.cli.terminal import console, inert
 from whyrec.explain.results import ItemProfile, Quote, Recommendation, Recommendations, Tally
@@ -58,6 +58,18 @@ def show_item(profile: ItemProfile) -> None:
             _show_rows(rows)
 
 
+def show_aspects(described: Sequence[dict[str, Any]]) -> None:
+    for aspect in described:
+        counts = "{reviews:,} reviews: {praise:,} praise, {complaints:,} complain".format(**aspect)
+        _show_title("", aspect["aspect"], None, counts)
+        terms = ", ".join(f"{term} ({count:,})" for term, count in aspect["terms"].items())
+        examples = [_quote_row(Quote(**example)) for example in aspect["examples"]]
+        _show_rows([(_text("terms", "cyan"), _text(terms or "only implied")), *examples])
+        console().print()
+    if not described:
+        console().print("No aspects: these reviews hold no opinions in English.", style="dim")
+
+
 def _text(words: str, style: str = "") -> "Text":
     from rich.text import Text
 
@@ -79,11 +91,11 @@ def _opinion_rows(tallies: Sequence[Tally], quotes: Sequence[Quote]) -> "list[tu
         )
         counts.append(f"{tally.complaints} complain", "red" if tally.complaints else "dim")
         rows.append((_text(tally.aspect, "bold"), counts))
-        rows += [quote_row(quote) for quote in quotes if quote.aspect == tally.aspect]
+        rows += [_quote_row(quote) for quote in quotes if quote.aspect == tally.aspect]
     return rows
 
 
-def quote_row(quote: Quote) -> "tuple[Text, Text]":
+def _quote_row(quote: Quote) -> "tuple[Text, Text]":
     words = _text(f"“{quote.text}”", "italic")
     if quote.start is not None and quote.end is not None:
         words.stylize("underline", quote.start + 1, quote.end + 1)

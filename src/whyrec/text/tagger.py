@@ -34,6 +34,10 @@ WINDOW, WINDOW_MARGIN = 64, 12
 BATCH_TOKENS = 512
 TERM_THRESHOLD = 0.5
 STRETCH_THRESHOLD = 0.7
+# The training sets leave these unmarked when they describe the whole product, as in "great price".
+ALWAYS_TERMS = (
+    "price prices pricing cost value quality performance warranty design speed durability"
+)
 
 
 @cache
@@ -131,7 +135,7 @@ def _decode(tokens: Tokens, logits: NDArray[np.float32]) -> tuple[NDArray[np.int
     sentence = np.repeat(np.arange(len(tokens.lengths)), tokens.lengths)[first]
     starts, ends = tokens.offsets[first, 0], tokens.offsets[np.roll(first, -1) - 1, 1]
     outputs = np.ascontiguousarray(logits[first].T)
-    (outside, begins, continues), (_, opinion), polarity = map(_softmax, np.split(outputs, [3, 5]))
+    (outside, _, _), (_, opinion), polarity = map(_softmax, np.split(outputs, [3, 5]))
     opens_sentence = np.diff(sentence, prepend=-1) != 0
 
     def runs(
@@ -150,14 +154,16 @@ def _decode(tokens: Tokens, logits: NDArray[np.float32]) -> tuple[NDArray[np.int
         return sentence[run_first], spans
 
     wordlike = is_wordlike[tokens.ids[first]]
-    in_term = 1 - outside > TERM_THRESHOLD
+    always = np.isin(tokens.ids[first], [*map(tokenizer().token_to_id, ALWAYS_TERMS.split())])
+    always &= (np.diff(first, append=len(tokens.ids)) == 1) & ~np.isnan(outside)
+    in_term = (1 - outside > TERM_THRESHOLD) | always
     # Punctuation can join the words of a term, as in "wi-fi", but cannot start or end one.
     solid = in_term & wordlike
     in_term &= wordlike | (
         np.roll(solid, 1) & ~opens_sentence & np.roll(solid & ~opens_sentence, -1)
     )
-    joined = ~wordlike | ~np.roll(wordlike, 1)
-    terms = runs(in_term, (begins > continues) & ~joined, is_term=True)
+    # Term words side by side are one term. Splitting where the model says "begin" measures worse.
+    terms = runs(in_term, opens_sentence, is_term=True)
     mood = (polarity[2] > STRETCH_THRESHOLD).astype(np.int8) - (polarity[0] > STRETCH_THRESHOLD)
     stretches = runs(mood != 0, mood != np.roll(mood, 1), is_term=False)
     where, spans = (np.concatenate(pair) for pair in zip(terms, stretches, strict=True))

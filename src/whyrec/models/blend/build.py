@@ -18,7 +18,7 @@ from whyrec.models.training_data import TrainingData
 
 BROAD_RANK, FINE_RANK, CONTENT_RANK = 16, 80, 64
 # The tables of a large catalogue are cut shorter, so that each has at most about this many entries.
-TABLE_ENTRIES = 6_000_000
+TABLE_ENTRIES = 2_000_000
 SHORTEST_ROW = 25
 # Below this mean rating an item loses score, whatever the fitted weights say.
 BADLY_RATED = 2.8

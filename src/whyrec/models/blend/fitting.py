@@ -16,12 +16,12 @@ from whyrec.models.blend.signals import Signals, return_terms
 from whyrec.models.training_data import TrainingData
 from whyrec.ranking import Histories, metrics, random_split, time_split
 
-# Held-out users that each network would like to learn from, and the most folds spent on getting them.
-WANTED_USERS = 10_000
-RANDOM_PARTS, MOST_RANDOM_FOLDS = 7, 5
+# A small corpus gives few examples in a fold, and its folds are cheap, so it gets more of them.
+RANDOM_PARTS, MOST_RANDOM_FOLDS = 8, 7
+ROWS_FOR_ALL_FOLDS, MOST_USERS = 220_000, 20_000
 TIME_FOLDS = ((0.85, 1.0), (0.72, 0.87))
 # All of a time fold's users choose from the same few trending items, so it holds less information.
-NEXT_PENALTY = 4
+NEXT_PENALTY = 5
 # Where the weights start, and stay if there is too little data to say better.
 GUESS = {
     "together": 0.5,
@@ -83,14 +83,16 @@ def fit_blend(
     return arrays, signals.notes | {"validation_users": sizes}
 
 
+def _fold_count(data: TrainingData, most: int) -> int:
+    return min(most, max(1, ROWS_FOR_ALL_FOLDS // len(data.row_items)))
+
+
 def _random_folds(data: TrainingData, rng: np.random.Generator) -> Iterator[Fold]:
-    histories = data.histories
+    histories, count = data.histories, _fold_count(data, MOST_RANDOM_FOLDS)
     parts = random_split(histories.owners, [1] * RANDOM_PARTS, rng)
-    wanted = WANTED_USERS
-    for part in range(RANDOM_PARTS - 1, RANDOM_PARTS - 1 - MOST_RANDOM_FOLDS, -1):
-        users = rng.permutation(np.unique(histories.owners[parts == part]))[:WANTED_USERS]
-        if len(users) and wanted > WANTED_USERS // 4:
-            wanted -= len(users)
+    for part in range(RANDOM_PARTS - count, RANDOM_PARTS):
+        users = rng.permutation(np.unique(histories.owners[parts == part]))[: MOST_USERS // count]
+        if len(users):
             hidden = (parts == part) & np.isin(histories.owners, users)
             known = np.ones(len(data.row_items), bool)
             known[data.entry_rows[hidden]] = False
@@ -98,12 +100,10 @@ def _random_folds(data: TrainingData, rng: np.random.Generator) -> Iterator[Fold
 
 
 def _time_folds(data: TrainingData) -> Iterator[Fold]:
-    wanted = WANTED_USERS // 2
-    for start, end in TIME_FOLDS:
+    for start, end in TIME_FOLDS[: _fold_count(data, len(TIME_FOLDS))]:
         parts = time_split(data.row_days, (start, end - start, 1 - end))
         held_out = data.histories.where(parts[data.entry_rows] == 1)
-        if len(held_out.items) and wanted > 0 and (data.row_users[parts == 0] >= 0).any():
-            wanted -= np.count_nonzero(held_out.lengths)
+        if len(held_out.items) and (data.row_users[parts == 0] >= 0).any():
             yield Fold("next", parts == 0, held_out)
 
 
@@ -116,7 +116,7 @@ def examples(
 ) -> network.Examples:
     """The shortlists that hold a held-out item, with their signals."""
     users = np.flatnonzero((held_out.lengths > 0) & (known.histories.lengths > 0))
-    users = np.sort(rng.permutation(users)[:WANTED_USERS])
+    users = np.sort(rng.permutation(users)[:MOST_USERS])
     # An item with no known row is in the catalogue only because it is held out, which would leak.
     reviewed = np.r_[np.bincount(known.row_items, minlength=known.item_count) > 0, False]
     blocks = []
@@ -175,7 +175,7 @@ def _who_returned(
     signals: Signals, known: Histories, held_out: Histories
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     users = np.flatnonzero(known.lengths)
-    users = users[:: len(users) // (2 * WANTED_USERS) + 1]
+    users = users[:: len(users) // MOST_USERS + 1]
     return return_terms(signals.query(known.take(users)).facts).T, held_out.lengths[users] > 0
 
 

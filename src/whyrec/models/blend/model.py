@@ -1,11 +1,11 @@
 """Scoring: shortlist, look up the signals, and mix two networks' probabilities."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from whyrec.models.base import Contributions, Model, Part, Run
+from whyrec.models.base import Arrays, Contributions, Model, Part, Run
 from whyrec.models.blend import layout
 from whyrec.models.blend.kernels import LOWEST, TAIL, Floats, Ints
 from whyrec.models.blend.network import Network, log_softmax
@@ -49,15 +49,16 @@ class Blend(Model[BlendSettings]):
     scores_unreviewed_items = True
     _last: _Scored | None = None
 
+    def __init__(self, settings: BlendSettings, arrays: Arrays, notes: dict[str, Any]) -> None:
+        super().__init__(settings, arrays, notes)
+        self.signals = Signals(arrays, notes)
+        self.signals.check_bounds()
+
     @classmethod
     def fit(cls, data: TrainingData, settings: BlendSettings, run: Run) -> Self:
         from whyrec.models.blend.fitting import fit_blend
 
         return cls(settings, *fit_blend(data, settings, run.seed))
-
-    @cached_property
-    def signals(self) -> Signals:
-        return Signals(self.arrays, self.notes)
 
     @cached_property
     def networks(self) -> list[Network]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from whyrec.models.blend.kernels import Floats
 
-HIDDEN = 32
-STEPS, BATCH, RATE = 500, 64, 0.012
+HIDDEN = 47  # 48 rows with the linear term, which suits vector registers
+STEPS, BATCH, RATE = 900, 64, 0.012
 
 
 class Network(NamedTuple):
@@ -58,7 +58,10 @@ def log_softmax(logits: Floats) -> Floats:
 
 
 def train(examples: Examples, guess: Floats, penalty: float, rng: np.random.Generator) -> Network:
-    """Minimise softmax loss with Adam. With few examples, the penalty keeps it near `guess`."""
+    """Minimise softmax loss with Adam. With few examples, the penalty keeps it near `guess`.
+
+    The examples' values are standardised in place.
+    """
     values, targets, padding = examples
     count, _, width = values.shape
     if not count:
@@ -70,7 +73,8 @@ def train(examples: Examples, guess: Floats, penalty: float, rng: np.random.Gene
         )
     sample = values[:: count // 500 + 1][np.isfinite(padding[:: count // 500 + 1])]
     mean, scale = sample.mean(axis=0), sample.std(axis=0) + np.float32(0.05)
-    values = (values - mean) / scale
+    values -= mean
+    values /= scale
     start = guess * scale
 
     parameters = np.zeros((HIDDEN + 1, width + 2), np.float32)
@@ -81,7 +85,7 @@ def train(examples: Examples, guess: Floats, penalty: float, rng: np.random.Gene
     decay = np.full_like(parameters, 2 * penalty / count)
     decay[:, -2] = 0
     gradient, first, second = (np.zeros_like(parameters) for _ in range(3))
-    steps = min(STEPS, 50 + count // 2)
+    steps = min(STEPS, 50 + count // 4)
     for step, rows in enumerate(rng.integers(count, size=(steps, BATCH)), 1):
         inputs, wanted = values[rows].reshape(-1, width), targets[rows]
         units = weights @ inputs.T

@@ -18,7 +18,7 @@ def _split_commas(value: object) -> object:
 
 
 class BlendSettings(Settings):
-    next_share: float = Field(0.5, ge=0, le=1)
+    next_share: float = Field(0.4, ge=0, le=1)
     """How far to aim at what a user will want next (1), as against what else they would like (0)."""
 
     without: Annotated[tuple[Group, ...], BeforeValidator(_split_commas)] = ()
@@ -27,7 +27,7 @@ class BlendSettings(Settings):
     shortlist: int = Field(200, ge=10, le=5000)
     """How many items are scored in full for each user. The others keep a simpler score, below them."""
 
-    neighbours: int = Field(120, ge=1, le=5000)
+    neighbours: int = Field(200, ge=1, le=5000)
     """The length of an item's row in each item-to-item table."""
 
     dense_items: int = Field(2500, ge=1, le=20_000)
@@ -36,5 +36,5 @@ class BlendSettings(Settings):
     disliked_weight: float = Field(0.5, ge=0, le=1)
     """What a held-out row with 1 or 2 stars counts for when the weights are fitted."""
 
-    penalty: float = Field(3.0, gt=0)
+    penalty: float = Field(2.0, gt=0)
     """L2 penalty on the network that mixes the signals."""

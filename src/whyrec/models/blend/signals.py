@@ -67,6 +67,25 @@ class Signals:
         """The first signals are sums over the user's sources."""
         self.kinds += [layout.ITEM_FACTS[name] for name in notes["item_facts"]]
 
+    def check_bounds(self) -> None:
+        """The compiled loops trust their indices, so a model from a file is checked first."""
+        arrays, sources = self.arrays, self.item_count + len(self.arrays["user_vectors"])
+        sound = all(
+            arrays[name].view(np.uint32).max(initial=0) < self.item_count
+            for name in ("first_items", "table_items", "by_prior")
+        )
+        for name, rows in (("first", sources), ("table", sources * len(self.notes["tables"]))):
+            starts, items, values = (
+                arrays[f"{name}_{part}"] for part in ("starts", "items", "values")
+            )
+            lengths = np.diff(starts)
+            sound &= (
+                len(lengths) == rows and starts[0] == 0 and starts[-1] == len(items) == len(values)
+            )
+            sound &= bool(lengths.min() >= 0 and lengths.max() <= self.item_count)
+        if not sound:
+            raise ValueError("its tables point outside themselves")
+
     def query(self, histories: Histories) -> Query:
         used, count = _latest(histories), len(histories)
         own = used.starts[:-1] + np.arange(count)
