@@ -18,6 +18,7 @@ from whyrec.data import write_table
 from whyrec.data.sources import PathName, local_path
 from whyrec.data.table import warn
 from whyrec.errors import EndpointError, InputError, MissingExtraError
+from whyrec.text import tagger
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -133,7 +134,7 @@ def _connected(cluster: "str | Client") -> Iterator["Client"]:
 
 def _versions() -> str:
     """What the results depend on. Polars' hashes, which place rows, differ between its releases."""
-    return ", ".join(f"{name} {version(name)}" for name in ("whyrec", "polars"))
+    return f"whyrec {version('whyrec')}, tagger {tagger.version()}, polars {version('polars')}"
 
 
 def _run(task: Callable[[], Result], scratch: Scratch, drivers: str) -> Result:
