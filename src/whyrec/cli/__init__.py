@@ -1,5 +1,7 @@
 """The `whyrec` command. Each module holds a few commands, and imports the library only to run them."""
 
+import atexit
+import gc
 import sys
 import warnings
 from importlib.metadata import version
@@ -46,6 +48,9 @@ def whyrec(
 
 
 def main() -> None:
+    # Most of a short command is imports, which make many objects and no garbage.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     show_other_warning = warnings.showwarning
 
     def show_warning(message: Warning | str, category: type[Warning], *where: object) -> None:

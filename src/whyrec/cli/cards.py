@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 WIDEST = 100
+MARKS = {1: ("+", "green"), 0: ("·", "dim"), -1: ("−", "red")}
 
 
 def heading_for(result: Recommendations) -> str:
@@ -99,7 +100,7 @@ def _quote_row(quote: Quote) -> "tuple[Text, Text]":
     words = _text(f"“{quote.text}”", "italic")
     if quote.start is not None and quote.end is not None:
         words.stylize("underline", quote.start + 1, quote.end + 1)
-    return _text("+", "green") if quote.sentiment > 0 else _text("−", "red"), words
+    return _text(*MARKS[quote.sentiment]), words
 
 
 def _show_rows(rows: "Sequence[tuple[Text, Text]]") -> None:

@@ -1,5 +1,6 @@
 """What reviewers say of each item: counts of praise and complaints, and the sentences worth quoting."""
 
+import sys
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,11 +9,19 @@ import polars as pl
 from whyrec.explain.results import Quote, Tally
 
 CANDIDATES = 6
+# How sure the tagger must be of a verdict, and of one that goes against its review's stars.
+SURE, SURE_AGAINST_STARS = 0.6, 0.8
 
 _text = pl.col("quote")
 _length = _text.str.len_chars()
 # Sentences that could identify their author, or that send the reader elsewhere, are never quoted.
 _PERSONAL = r"(?i)\S@\w+\.\w|https?://|www\.|\bmy name is\b|\b\d{3}[-. ]\d{3}[-. ]\d{4}\b"
+# Likely to be about another product, or about something that did not happen.
+_ELSEWHERE = (
+    r"(?i)\b(than|unlike|compared|previous|other|others|another|old|older|used to|if|unless|would"
+    r"|might|hope|hopefully|expect|expected|expecting|wanted|needed|looking for|reviews?|reviewers?"
+    r"|some people|most|usually|without|worried|afraid|thought|tired of|before|instead of)\b"
+)
 _FLAWS = {
     r"^[^\p{Lu}]": 0.15,
     r"^[^\p{L}\p{N}]": 0.25,
@@ -20,8 +29,7 @@ _FLAWS = {
     r"(\?|:|,|\.\.\.?|…)$": 0.5,
     # Leans on the sentence before it.
     r"(?i)^(and|but|or|so|also|then|however|though|that|which|because|plus|otherwise|again|still|yet|even|both|either|he|she|those|not to mention|besides|instead|except|other than that)\b": 0.3,
-    # Likely to be about another product, or about something that did not happen.
-    r"(?i)\b(than|unlike|compared|previous|other|others|another|old|older|used to|if|unless|would|might|hope|hopefully|expect|expected|expecting|wanted|needed|looking for|reviews?|reviewers?|some people|most|usually|without)\b": 0.22,
+    _ELSEWHERE: 0.3,
     r"(?i)\b(but|although|though|however|despite|while)\b": 0.1,
     r"\p{Lu}{4,} \p{Lu}{3,}|!!|\.\.|[*_=|#\[\]☐☑♥]|  |[a-z][.,][A-Za-z]{2}|\bi\b": 0.15,
     r"(?i)\b(fuck\w*|shit\w*|crap\w*|bitch\w*|ass|damn\w*)\b": 0.6,
@@ -54,6 +62,17 @@ def is_quotable() -> pl.Expr:
     return _text.is_not_null() & ~_text.str.contains(_PERSONAL) & ~names_author.fill_null(False)
 
 
+def is_credible() -> pl.Expr:
+    """Whether a mention counts as praise or a complaint of this item.
+
+    A complaint in a five-star review is often about something else that its author once owned.
+    """
+    confidence = pl.col("confidence").fill_null(1)
+    against_stars = ((pl.col("rating") - 3) * pl.col("sentiment") <= -2).fill_null(False)
+    doubtful = _text.str.contains(_ELSEWHERE).fill_null(False) | (confidence < SURE_AGAINST_STARS)
+    return (pl.col("sentiment") != 0) & (confidence >= SURE) & ~(against_stars & doubtful)
+
+
 def quotability() -> pl.Expr:
     """Higher for a sentence that is surely about this item, and reads well by itself."""
     flaws = sum(_text.str.contains(pattern) * cost for pattern, cost in _FLAWS.items())
@@ -62,7 +81,9 @@ def quotability() -> pl.Expr:
     too_long = (_length.cast(pl.Int32) - 130).clip(0) / 200
     # A verdict that goes against its own review's stars is more often misread.
     agreement = ((pl.col("rating") - 4) * pl.col("sentiment")).clip(-1, 1).fill_null(0) * 0.12
-    named = pl.col("term").is_not_null() * 0.08
+    named = 0.05 * pl.col("term").is_not_null() + 0.12 * _text.str.to_lowercase().str.contains(
+        pl.col("aspect"), literal=True
+    ).fill_null(False)
     return (
         1.5 * pl.col("confidence").fill_null(0.9)
         + agreement
@@ -76,7 +97,7 @@ def quotability() -> pl.Expr:
 
 def gather_evidence(mentions: pl.DataFrame) -> dict[str, ItemEvidence]:
     """Each item's aspects, the most discussed first. `mentions` also has each review's `rating`."""
-    opinions = mentions.lazy().filter(pl.col("aspect").is_not_null(), pl.col("sentiment") != 0)
+    opinions = mentions.lazy().filter(pl.col("aspect").is_not_null(), is_credible())
     praise, complaints = (
         pl.col("row").filter(pl.col("sentiment") == s).n_unique() for s in (1, -1)
     )
@@ -98,7 +119,7 @@ def gather_evidence(mentions: pl.DataFrame) -> dict[str, ItemEvidence]:
     for item, user, *columns in best.collect().iter_rows():
         quote = Quote(*columns)
         found = evidence[item][quote.aspect]
-        words = frozenset(word.strip(".,!?") for word in quote.text.lower().split())
+        words = frozenset(sys.intern(word.strip(".,!?")) for word in quote.text.lower().split())
         (found.praise if quote.sentiment > 0 else found.complaints).append(
             Candidate(quote, user, words)
         )

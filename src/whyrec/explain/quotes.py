@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from whyrec.explain.evidence import Candidate, ItemEvidence
+from whyrec.explain.evidence import AspectEvidence, Candidate, ItemEvidence
 from whyrec.explain.results import Quote, Tally
 
 NEAR_COPY = 0.6
@@ -14,7 +14,8 @@ def choose_quotes(
 ) -> tuple[list[Tally], list[Quote]]:
     """Up to `count` aspects, the reader's `interests` first. The reader is never quoted."""
     order = dict.fromkeys([*(name for name in interests if name in evidence), *evidence])
-    aspects = [evidence[name] for name in order][:count]
+    # One stray remark says little, so aspects with more than that come first.
+    aspects = sorted((evidence[name] for name in order), key=_is_thin)[:count]
     chosen: list[Candidate] = []
     # Complaints choose first, so that a sentence with both verdicts is never lost to the praise.
     for aspect in aspects:
@@ -29,15 +30,20 @@ def choose_quotes(
     return [aspect.tally for aspect in aspects], quotes
 
 
+def _is_thin(aspect: AspectEvidence) -> bool:
+    return aspect.tally.praise + aspect.tally.complaints < 2
+
+
 def _first_fresh(
     candidates: list[Candidate], chosen: list[Candidate], reader: str | None
 ) -> list[Candidate]:
     for candidate in candidates:
-        own = reader is not None and candidate.user == reader
-        if not own and not any(_near_copies(candidate, other) for other in chosen):
-            return [candidate]
+        if reader is None or candidate.user != reader:
+            words, size = candidate.words, len(candidate.words)
+            for other in chosen:
+                shared = len(words & other.words)
+                if shared >= NEAR_COPY * size or shared >= NEAR_COPY * len(other.words):
+                    break
+            else:
+                return [candidate]
     return []
-
-
-def _near_copies(one: Candidate, other: Candidate) -> bool:
-    return len(one.words & other.words) >= NEAR_COPY * min(len(one.words), len(other.words))

@@ -33,7 +33,7 @@ WORDS = {
         "Reviewers praise it for things that you have praised",
         "Reviewers praise it for other things than you do",
     ),
-    "baseline": ("Where any item starts, before what is known of it",) * 2,
+    "long_shot": ("The lowest score that a likely item gets", "Little ties it to your history"),
     "disliked_item": ("It is unlike {source}, {history}", "It resembles {source}, {history}"),
     "alike": ("It goes with {source}", "It has little in common with {source}"),
     "aspect": (
@@ -77,7 +77,7 @@ WORDS = {
         "{attribute} was left out, because you criticised the {aspect} of {source}",
     ),
     "link": ("It shares {attribute} with {source}, {history}",) * 2,
-    "other": ("Everything else together",) * 2,
+    "other": ("Smaller signals together",) * 2,
 }
 # A drag on the score is worth its own line if it is this large beside the greatest part.
 NOTABLE_DRAG = 0.5

@@ -111,6 +111,10 @@ class Model(ABC, Generic[SettingsT]):
         """Findings that shaped the score without being a term of its sum, such as graph paths."""
         return ()
 
+    def topics(self, history: Histories) -> Mapping[str, Sequence[str]]:
+        """What to quote reviewers on, in place of aspects: each label's words, the closest first."""
+        return {}
+
     @classmethod
     def suggest(cls, trial: "Trial") -> dict[str, object]:
         """Settings for `whyrec tune` to try."""

@@ -14,11 +14,15 @@ import polars as pl
 from whyrec.errors import InputError
 
 # A term that no listed word matches joins the aspect of the nearest listed term, if this near.
-NEAR = 0.55
+NEAR = 0.6
 # These say little beside another word: "sound quality" is about sound.
 WEAK_WORDS = frozenset(
     {"quality", "design", "style", "look", "feel", "setting", "support", "value", "rate", "life"}
 )
+# Words for the product as a whole, and words that extractors mistake for terms.
+NOT_ASPECTS = """product item thing one stuff time way experience place purchase feature part unit
+people option use work amazon brand company version play playing fun idea concept system toy game
+book movie gift child kid fact sure really quickly absolutely overall also almost back"""
 
 
 @dataclass(frozen=True)
@@ -128,8 +132,11 @@ def match_terms(keys: Sequence[str], owners: Mapping[str, str | None]) -> list[s
     unlisted, listed = [i for i, part in enumerate(parts) if part is None], list(owners)
     if unlisted and listed:
         targets = embed(listed).T
+        is_phrase = np.array([" " in key for key in listed])
         for block in np.array_split(unlisted, len(unlisted) // 10_000 + 1):
             similarity = embed([keys[i] for i in block]) @ targets
+            # A word is always near a phrase that holds it, but "range" is not "price range".
+            similarity[np.ix_([" " not in keys[i] for i in block], is_phrase)] = 0
             for i, nearest, near in zip(
                 block, similarity.argmax(1), similarity.max(1) >= NEAR, strict=True
             ):

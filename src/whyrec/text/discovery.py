@@ -1,6 +1,5 @@
 """Find the aspects that a corpus talks about, or fill in the words for ones that a user named."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from whyrec.text.aspects import (
+    NOT_ASPECTS,
     Aspect,
     common_aspects,
     find_cues,
@@ -19,17 +19,16 @@ from whyrec.text.aspects import (
 from whyrec.text.vectors import embed
 
 DEFAULT_COUNT = 8
+# An aspect needs at least this share of the support that the first one has.
+RAREST = 0.02
 SAMPLE_SPANS = 300_000
 FREQUENT_TERMS = 2000
 # Terms at least this similar to a frequent one form an aspect with it.
 CLUSTERED = 0.62
 # People write "this guitar" and "my strings", but "the tone".
 OWNED_SHARE = 0.12
-# Cues are ambiguous ("clean" in a review of an amplifier), so they count only so far beside terms.
-CUES_PER_TERM = 6
 # A common aspect's first few terms are other names for it. The rest are its parts.
 SYNONYMS = 4
-NOT_ASPECTS = "product, item, thing, one, stuff, time, way, experience, place, purchase, feature, part, unit, people, option, use, work, amazon, brand, company, version, play, playing, fun, idea, concept, system"
 
 
 def sample_stride(span_count: int) -> int:
@@ -41,44 +40,41 @@ def discover(spans: pl.DataFrame, count: int = DEFAULT_COUNT) -> list[Aspect]:
     """The `count` aspects on which most reviews give an opinion, the most discussed first."""
     spans = spans.gather_every(sample_stride(len(spans)))
     terms = _frequent_terms(spans)
-    keys, reviews = terms["key"].to_list(), terms["reviews"].to_list()
-    counts = dict(zip(keys, reviews, strict=True))
+    keys = terms["key"].to_list()
+    counts, spelling = (dict(zip(keys, terms[c], strict=True)) for c in ("reviews", "spelling"))
     own_nouns = _product_nouns(spans, keys)
+    counts |= dict.fromkeys(own_nouns, 0)
 
     # Where two common aspects list one word, it goes to the one whose name this corpus uses more.
-    names = dict(
-        zip(
-            (a.name for a in common_aspects()),
-            keys_of(a.name for a in common_aspects()),
-            strict=True,
-        )
-    )
-    common = sorted(common_aspects(), key=lambda aspect: -counts.get(names[aspect.name], 0))
+    synonyms = {a.name: keys_of([a.name, *a.terms[:SYNONYMS]]) for a in common_aspects()}
+    named = {
+        name: sum(counts.get(key, 0) for key in set(words)) for name, words in synonyms.items()
+    }
+    common = sorted(common_aspects(), key=lambda aspect: -named[aspect.name])
     owners = owners_of_terms(common)
     cue_owners = {cue: aspect.name for aspect in reversed(common) for cue in aspect.cues}
 
-    members: dict[str, list[str]] = {aspect.name: [] for aspect in common}
-    others = []
-    for key, name in zip(keys, match_terms(keys, owners), strict=True):
-        if key in owners or key.rpartition(" ")[2] not in own_nouns:
-            (members[name] if name else others).append(key)
+    words: dict[str, list[int]] = {aspect.name: [] for aspect in common}
+    for key, name in owners.items():
+        if key not in synonyms[name]:
+            words[name].append(counts.get(key, 0))
+    cued = find_cues(spans.select("row", "stretch").drop_nulls(), cue_owners).unique(["row", "cue"])
+    for cue, reviews in cued["cue"].value_counts().iter_rows():
+        words[cue_owners[cue]].append(reviews)
 
-    cued = find_cues(spans.select("row", "stretch").drop_nulls(), cue_owners)
-    implied = Counter(cued.select("row", pl.col("cue").replace(cue_owners)).unique()["cue"])
-    spelling = dict(zip(keys, terms["spelling"], strict=True))
     candidates = []
     for aspect in common:
-        found = members[aspect.name]
-        named = sum(counts[key] for key in found if key in owners and key not in own_nouns)
-        if names[aspect.name] in own_nouns:
-            continue
-        # A common aspect is only a candidate as far as the corpus uses its own name for it.
-        named = min(named, 8 * counts.get(names[aspect.name], 0) + 2)
-        support = named + min(implied[aspect.name], CUES_PER_TERM * named)
-        words = [spelling[key] for key in found if key not in own_nouns and counts[key] > 1]
-        candidates.append(
-            (support, replace(aspect, terms=list(dict.fromkeys([*words, *aspect.terms]))))
-        )
+        # Any one word may mean something else here, as "clean" does of an amplifier, so the most
+        # frequent counts only as far as the others bear it out.
+        top = max(words[aspect.name], default=0)
+        rest = named[aspect.name] + sum(words[aspect.name]) - top
+        if synonyms[aspect.name][0] not in own_nouns:
+            candidates.append((rest + min(top, rest + 1), aspect))
+    others = [
+        key
+        for key, name in zip(keys, match_terms(keys, owners), strict=True)
+        if name is None and key.rpartition(" ")[2] not in own_nouns
+    ]
     for cluster in _clusters(others):
         # Halved, since a frequent noun is less sure to be an aspect than a well-known name is.
         support = sum(counts[key] for key in cluster) // 2
@@ -86,7 +82,8 @@ def discover(spans: pl.DataFrame, count: int = DEFAULT_COUNT) -> list[Aspect]:
             (support, Aspect(spelling[cluster[0]], [spelling[key] for key in cluster]))
         )
     candidates.sort(key=lambda candidate: -candidate[0])
-    return [aspect for support, aspect in candidates[:count] if support > 0]
+    floor = RAREST * candidates[0][0]
+    return [aspect for support, aspect in candidates[:count] if support > floor]
 
 
 def complete(wanted: Sequence[Aspect]) -> list[Aspect]:
@@ -145,13 +142,14 @@ def _product_nouns(spans: pl.DataFrame, keys: list[str]) -> set[str]:
         words.with_columns(owned=pl.col("word").shift().is_in(["this", "these", "my"]))
         .group_by("word")
         .agg(pl.col("owned").sum(), pl.len())
-        .group_by(key=key_of(pl.col("word")))
-        .agg(pl.col("owned", "len").sum())
-        .filter(pl.col("key").is_in(keys), pl.col("owned") >= 3)
+        .with_columns(key=key_of(pl.col("word")))
+        .filter(pl.col("key").is_in(keys), pl.col("len") > 0.3 * pl.col("len").sum().over("key"))
+        .filter(pl.col("owned") >= 3)
+        .select("key", "owned", "len")
     )
     listed = owners_of_terms(common_aspects())
     # "At this price" and "my money" are common too, so a well-known word needs more evidence.
-    return set(NOT_ASPECTS.split(", ")) | {
+    return set(NOT_ASPECTS.split()) | {
         key
         for key, owned, total in uses.iter_rows()
         if owned / total > (2.5 * OWNED_SHARE if key in listed else OWNED_SHARE)

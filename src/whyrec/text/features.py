@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from whyrec.text.aspects import (
+    NOT_ASPECTS,
     Aspect,
     common_aspects,
     find_cues,
@@ -86,7 +87,9 @@ def _group_terms(spans: pl.DataFrame, aspects: Sequence[Aspect]) -> pl.DataFrame
     terms = spans.select("term").drop_nulls().unique().with_columns(key=key_of(pl.col("term")))
     keys = terms["key"].unique().sort()
     # Common aspects that were not chosen still claim their terms, or "soundtrack" would be sound.
-    owners = dict.fromkeys(owners_of_terms(common_aspects())) | owners_of_terms(aspects)
+    owners = dict.fromkeys(
+        [*owners_of_terms(common_aspects()), *NOT_ASPECTS.split()]
+    ) | owners_of_terms(aspects)
     matched = pl.DataFrame(
         {"key": keys, "aspect": match_terms(keys.to_list(), owners)},
         {"key": pl.String, "aspect": pl.String},

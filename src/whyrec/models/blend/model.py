@@ -8,7 +8,7 @@ import numpy as np
 from whyrec.models.base import Arrays, Contributions, Model, Part, Run
 from whyrec.models.blend import layout
 from whyrec.models.blend.kernels import LOWEST, TAIL, Floats, Ints
-from whyrec.models.blend.network import Network, log_softmax
+from whyrec.models.blend.network import Network
 from whyrec.models.blend.settings import BlendSettings
 from whyrec.models.blend.signals import Query, Signals, return_terms
 from whyrec.models.training_data import TrainingData
@@ -37,13 +37,15 @@ class _Scored(NamedTuple):
     candidates: Ints
     cutoffs: Floats
     values: Floats
-    chances: Floats
-    """For each network, its share of the probability that the user chooses the candidate."""
+    baseline: Floats
+    """`[signal, user, 1]`: the signals of a typical item that nothing ties to the user."""
+    lifts: Floats
+    """For each network, the candidate's logit less the baseline's."""
     scores: Floats
 
 
 class Blend(Model[BlendSettings]):
-    """A score is the log of an item's chance of being chosen, over the average shortlisted item's."""
+    """A score is the log of an item's chance of being chosen, over a typical unrelated item's."""
 
     settings_class = BlendSettings
     scores_unreviewed_items = True
@@ -87,21 +89,30 @@ class Blend(Model[BlendSettings]):
         query = self.signals.query(histories)
         candidates, cutoffs = self.signals.shortlists(query, self.settings.shortlist, tail_scores)
         values = self.signals.values(query, candidates)
+        baseline = np.empty((len(values), len(histories), 1), np.float32)
+        baseline[:], baseline[len(self.signals.kinds) :, :, 0] = self._typical, query.facts
         fixed = np.where(candidates >= 0, self.arrays["bad_rating"][candidates], np.float32(-1e4))
-        chances = np.exp(
-            log_softmax(np.stack([network(values) for network in self.networks]) + fixed)
-        )
-        if len(chances) > 1:
+        lifts = np.stack([network(values) - network(baseline) for network in self.networks]) + fixed
+        if len(lifts) == 1:
+            scores = lifts[0]
+        else:
             # Those who are likely to come back soon are those for whom "next" matters most.
-            likely = np.exp(
-                np.clip(self.arrays["return_weights"] @ return_terms(query.facts), -3, 3)
-            )
-            ahead = self.settings.next_share * likely
-            ahead /= ahead + 1 - self.settings.next_share
-            chances *= np.stack([1 - ahead, ahead])[:, :, None]
-        # The added constant keeps every shortlisted item above those that are not.
-        scores = np.log(chances.sum(axis=0) * candidates.shape[1] + np.float32(np.exp(LOWEST)))
-        return _Scored(query, candidates, cutoffs, values, chances, scores)
+            likely = np.clip(self.arrays["return_weights"] @ return_terms(query.facts), -3, 3)
+            odds = np.exp(np.clip(lifts, -60, 60))
+            share = self.settings.next_share
+            weights = np.stack(
+                [np.full_like(likely, 1 - share), share * np.exp(likely)]
+            ) / odds.sum(axis=2)
+            scores = np.log((odds * (weights / weights.sum(axis=0))[:, :, None]).sum(axis=0))
+        return _Scored(
+            query, candidates, cutoffs, values, baseline, lifts, np.maximum(scores, LOWEST)
+        )
+
+    @cached_property
+    def _typical(self) -> Floats:
+        typical = self.networks[0].typical.copy()
+        typical[: self.signals.personal_count] = 0
+        return typical[:, None, None]
 
     def contributions(self, history: Histories, items: Ints) -> Contributions:
         scored = self._last
@@ -110,7 +121,7 @@ class Blend(Model[BlendSettings]):
         sources = scored.query.sources[1:].tolist()
         pairwise, general = self._kinds
         parts = [Part(kind, source) for kind in pairwise for source in sources]
-        parts += [Part(kind) for kind in [*general, "baseline"]]
+        parts += [Part(kind) for kind in [*general, "long_shot"]]
         matches = items[:, None] == scored.candidates[0]
         listed = matches.any(axis=1)
         values = np.zeros((len(items), len(parts)), np.float32)
@@ -124,30 +135,22 @@ class Blend(Model[BlendSettings]):
         """Each signal's effect, from an item that is typical and that nothing ties to the user."""
         signals, items = self.signals, scored.candidates[0, slots]
         personal, named = signals.personal_count, len(signals.kinds)
-        values, chances = (
-            scored.values[:, 0, slots],
-            scored.chances[:, 0, slots] + np.float32(1e-30),
-        )
-        baseline = np.concatenate(
-            [
-                np.zeros(personal, np.float32),
-                self.networks[0].typical[personal:named],
-                values[named:, 0],
-            ]
-        )[:, None]
-        slopes = sum(
-            share * network.slopes(values, baseline)
-            for share, network in zip(chances / chances.sum(axis=0), self.networks, strict=True)
-        )
+        values, baseline = scored.values[:, 0, slots], scored.baseline[:, 0]
+        lifts, scores = scored.lifts[:, 0, slots], scored.scores[0, slots]
+        slopes = self.networks[0].slopes(values, baseline)
+        if len(lifts) > 1:
+            # The score lies between the two networks' lifts, and their slopes are mixed to match.
+            gap = lifts[1] - lifts[0]
+            toward_next = np.divide(scores - lifts[0], gap, out=np.zeros_like(gap), where=gap != 0)
+            slopes += toward_next.clip(0, 1) * (self.networks[1].slopes(values, baseline) - slopes)
         by_source = signals.shares(scored.query, items) * slopes[:personal, None]
         by_signal = (slopes * (values - baseline))[:named]
         pairwise, general = self._kinds
         of_pairs = np.tensordot([*pairwise.values()], by_source[:, 1:], 1).reshape(-1, len(items))
         of_all = np.array([*general.values()]) @ by_signal
         of_all[list(general).index("rating")] += self.arrays["bad_rating"][items]
-        # What that typical item would score: the same for all items, but for the two networks' shares.
-        typical = scored.scores[0, slots] - by_signal.sum(axis=0) - self.arrays["bad_rating"][items]
-        return np.vstack([of_pairs, of_all, typical]).T
+        floored = (scores == LOWEST) * (LOWEST - of_pairs.sum(axis=0) - of_all.sum(axis=0))
+        return np.vstack([of_pairs, of_all, floored]).T
 
     def _split_tail(self, scored: _Scored, items: Ints, parts: list[Part]) -> Floats:
         query, values = scored.query, np.zeros((len(items), len(parts)), np.float32)

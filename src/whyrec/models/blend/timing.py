@@ -40,11 +40,12 @@ class Timeline:
         return facts
 
     def activity(self) -> NDArray[np.floating]:
-        """Each item's demand in each period, smoothed, where the average item has 1."""
+        """How far each item's share of the demand in each period is above its usual share."""
         periods = np.searchsorted(self.period_edges, self.days)
         counts = matrices.from_pairs(self.items, periods, (self.data.item_count, PERIODS))
         smoothed = counts @ np.exp(-np.abs(np.arange(PERIODS)[:, None] - np.arange(PERIODS)))
-        return np.asarray(2 * smoothed / smoothed.mean(axis=0))
+        shares = smoothed / smoothed.mean(axis=0) + 0.1
+        return np.asarray(shares / shares.mean(axis=1, keepdims=True) - 1)
 
     def sequences(self, count: int) -> dict[str, csr_array]:
         """Tables of items that one user chose at about the same time, and one soon after the other."""
