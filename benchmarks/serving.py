@@ -3,7 +3,7 @@
     python benchmarks/serving.py MODEL_FOLDER [--memory]
 
 It serves a copy of the folder on loopback, and asks for the top 10 with reasons and quotes over
-8 connections. The server remembers a list until something changes, so first requests and
+8 connections. The server remembers a list until a change reaches it, so first requests and
 repeated ones are measured apart.
 """
 

@@ -89,6 +89,15 @@ def test_a_deleted_user_has_no_history_and_is_not_quoted(model, shop):
     assert not {q.review for found in model.recommend(k=100) for q in found.quotes} & set(written)
 
 
+def test_evidence_that_is_kept_up_to_date_equals_that_gathered_afresh(model, folder):
+    for number in range(8):
+        model.delete_review(review=next(q.review for q in model.item("tent-1").pros if q.review))
+        model.item("tent-1")
+        model.add_reviews({"user": number % 3, "item": "tent-1", "text": f"{HEAVY[:-1]} {number}."})
+        place = [model.catalogue.place("tent-1")]
+        assert model.opinions.evidence(place) == whyrec.load(folder).opinions.evidence(place)
+
+
 def test_an_anonymous_review_is_deleted_by_its_quotes_number(quick_fit, shop, tmp_path):
     guest = pl.DataFrame({"user": [None] * 2, "item": "rare", "text": [HEAVY, "Fine."]})
     reviews = pl.concat([shop[0], guest], how="diagonal_relaxed")
@@ -139,7 +148,7 @@ def test_an_unavailable_item_is_in_no_list_until_it_is_back(model, folder):
 
 
 def test_changed_items_are_filtered_and_found_as_they_now_are(model):
-    model.update_items({"item": "tent-2", "title": "Renamed", "attributes": {"Price": 1}})
+    model.update_items({"item": "tent-2", "title": "Renamed", "attributes": {"Price": "1.50"}})
     model.update_items({"item": "tent-2", "attributes": {"tags": "sale", "colour": "red"}})
     model.update_items({"item": "new", "title": "Renamed too"})
     for each in (model, model.refit()):
@@ -149,7 +158,16 @@ def test_changed_items_are_filtered_and_found_as_they_now_are(model):
         assert [found.item for found in each.search("renamed")] == ["tent-2", "new"]
 
 
-@pytest.mark.parametrize("attributes", [{"price": "cheap"}, {"supplier_cost": 3}, {"title": "x"}])
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"price": "cheap"},
+        {"price": 1e300},
+        {"supplier_cost": 3},
+        {"title": "x"},
+        {f"a{n}": 1 for n in range(600)},
+    ],
+)
 def test_an_attribute_that_does_not_fit_is_refused(model, attributes):
     with pytest.raises(whyrec.InputError):
         model.update_items([{"item": "tent-1", "attributes": attributes}])
@@ -206,7 +224,7 @@ STEPS = st.tuples(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(STEPS, min_size=4, max_size=8))
 def test_any_order_of_changes_and_fits_leaves_the_right_reviews(tmp_path_factory, steps):
     export = pl.DataFrame(

@@ -115,14 +115,33 @@ def test_ids_stay_out_of_metrics_and_other_peoples_results(client, shop):
 
 def test_remembered_lists_stay_within_their_limit(folder, monkeypatch):
     monkeypatch.setattr(service, "REMEMBERED_BYTES", 50_000)
-    running = service.Service(folder)
-    first = running.plain_list(SAMPLE_USER, 10)
-    assert running.plain_list(SAMPLE_USER, 10) is first
-    for user in running.model.users[-10:]:
-        running.plain_list(user, 10)
-    again = running.plain_list(SAMPLE_USER, 10)
+    lists = service.Lists(model := whyrec.load(folder))
+    first = lists.get(SAMPLE_USER, 10)
+    assert lists.get(SAMPLE_USER, 10) is first
+    for user in model.users[-10:]:
+        lists.get(user, 10)
+    again = lists.get(SAMPLE_USER, 10)
     assert again == first
     assert again is not first
+
+
+def test_a_remembered_list_is_dropped_by_the_changes_that_reach_it(client, folder):
+    def answer():
+        return client.get("/v1/recommendations", params={"user": SAMPLE_USER, "k": 2}).json()
+
+    other = whyrec.load(folder)
+    first = answer()["recommendations"][0]
+    for change in [
+        lambda: other.delete_review(review=first["quotes"][0]["review"]),
+        lambda: other.add_reviews({"user": "new", "item": first["item"], "text": HEAVY}),
+        lambda: other.delete_user("new"),
+        lambda: other.update_items({"item": first["reasons"][0]["item"], "title": "Renamed"}),
+        lambda: other.add_reviews({"user": SAMPLE_USER, "item": "tent-3"}),
+        lambda: other.delete_review(SAMPLE_USER, "tent-3"),
+    ]:
+        before = answer()
+        change()
+        assert before != answer() == whyrec.load(folder).recommend(SAMPLE_USER, 2).to_dict()
 
 
 def test_a_damaged_new_version_leaves_the_old_one_serving(client, folder, until, caplog):

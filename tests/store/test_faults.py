@@ -48,7 +48,9 @@ write_version(Path(sys.argv[1]), [("a", b"new"), ("b", b"new")])
     seen = []
     for step in count():
         done = python(script, tmp_path, step)
-        seen.append(set(read_version(tmp_path)[1].values()))
+        seen.append(
+            read_version(tmp_path, lambda _, files: {f.read_bytes() for f in files.values()})
+        )
         if done.returncode != -signal.SIGKILL:
             break
     assert done.returncode == 0

@@ -1,6 +1,7 @@
 """`fit`."""
 
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -47,6 +48,11 @@ def fit(
         out=out,
         **text.arguments(),
     )
+    kinds = Counter(change.kind for change in fitted.journal.since())
+    if kinds["review"] or kinds["deletion"]:
+        say(
+            f"From the folder, posted reviews: {kinds['review']:,}, deletions: {kinds['deletion']:,}."
+        )
     asked = fitted.model.settings.parse(fitted.snapshot.recipe.settings)
     if chosen := [
         f"{n}={value}" for n, value in fitted.model.settings if value != getattr(asked, n)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from whyrec.data import column_name
 from whyrec.data.corpus import ITEM_SCHEMA, Corpus, positions
 from whyrec.errors import InputError
-from whyrec.recommender.folding import with_items
+from whyrec.recommender.folding import with_edits, with_items
 
 Mask = NDArray[np.bool_]
 Where = Mapping[str, Any]
@@ -43,6 +43,10 @@ class Attributes:
     @cached_property
     def corpus(self) -> Corpus:
         return with_items(self._fitted, self._edits)
+
+    @cached_property
+    def schema(self) -> pl.Schema:
+        return with_edits(self._fitted.items.clear(), self._edits).schema
 
     @cached_property
     def table(self) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +20,7 @@ from whyrec.store.journal import Change
 __all__ = ["Catalogue", "Id", "Mask", "Where", "parse_where"]
 
 Id = str | int
+LARGEST_NUMBER = 1e15
 
 
 class Catalogue:
@@ -31,6 +33,8 @@ class Catalogue:
         self.ids: list[str] = data.item_ids.to_list()
         self.titles: list[str | None] = self.attributes.table["title"].to_list()
         self.unavailable: frozenset[str] = frozenset()
+        self.edited = 0
+        """The stamp of the last change to any item."""
         self._index: tuple[object, pl.DataFrame] | None = None
 
     def __len__(self) -> int:
@@ -92,18 +96,26 @@ class Catalogue:
         if marks := {c.item: c.body for c in changes if c.kind == "availability"}:
             withdrawn = {item for item, available in marks.items() if not available}
             self.unavailable = self.unavailable.difference(marks) | withdrawn
+        self.edited = max((c.stamp for c in changes if not c.owner), default=self.edited)
 
-    def attribute_name(self, given: str, value: object) -> str:
-        """The column for an attribute that a caller sets, if it may hold this value."""
-        schema = self.attributes.corpus.items.schema
+    def attribute(self, given: str, value: Any) -> tuple[str, Any]:
+        """An attribute that a caller sets, as the catalogue will hold it."""
+        schema = self.attributes.schema
         name = given if given in schema else column_name(given)
         if not name or name in ITEM_SCHEMA:
             raise InputError(f"{given!r} cannot be the name of an attribute.")
         if name not in schema and (reason := reason_in_name(given)):
             raise InputError(f"{given!r} {reason}, so it cannot be a new attribute.")
-        if name in schema and schema[name].is_numeric() and not isinstance(value, float | None):
-            raise InputError(f"The attribute {name!r} is a number, which {value!r} is not.")
-        return name
+        if value is None or not (
+            schema[name].is_numeric() if name in schema else type(value) is float
+        ):
+            return name, value
+        with suppress(TypeError, ValueError):
+            if abs(number := float(value)) <= LARGEST_NUMBER:
+                return name, round(number, 9)
+        raise InputError(
+            f"The attribute {name!r} takes a number up to {LARGEST_NUMBER:g}, not {value!r}."
+        )
 
     def _title_of(self, node: str) -> str:
         return self.name(self.places[node]) if node in self.places else node

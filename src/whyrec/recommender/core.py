@@ -38,7 +38,7 @@ class Recommender(LiveModel):
     def users(self) -> list[str]:
         """Everyone who has a history, sorted."""
         self.catch_up()
-        fitted, edited = self.data.user_ids.to_list(), self.overlay.edited_users.copy()
+        fitted, edited = self.data.user_ids.to_list(), set(self.overlay.edited_users)
         if not edited:
             return fitted
         return sorted({*fitted} - edited | set(filter(self.overlay.is_known, edited)))
@@ -201,7 +201,7 @@ class Recommender(LiveModel):
         self.catch_up()
         k, allowed = self._checked(k), self.allowed(where, only, exclude)
         ids, histories = self.data.user_ids, self.data.histories
-        edited = self.overlay.edited_users.copy()
+        edited = set(self.overlay.edited_users)
         if edited or users is not None:
             chosen = ~ids.is_in(list(edited))
             if users is not None:

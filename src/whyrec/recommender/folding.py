@@ -78,7 +78,15 @@ def with_items(corpus: Corpus, edits: Mapping[str, Mapping[str, Any]]) -> Corpus
     """The corpus with these items added, or these fields of theirs changed."""
     if not edits:
         return corpus
-    old = corpus.items
+    items = with_edits(corpus.items, edits)
+    given = corpus.graph.join(
+        attribute_edges(corpus.items), on=corpus.graph.columns, how="anti", maintain_order="left"
+    )
+    graph = pl.concat([attribute_edges(items), given]).unique(maintain_order=True)
+    return replace(corpus, items=items, graph=graph)
+
+
+def with_edits(old: pl.DataFrame, edits: Mapping[str, Mapping[str, Any]]) -> pl.DataFrame:
     is_edited = pl.col("item").is_in(list(edits))
     before = {row["item"]: row for row in old.filter(is_edited).iter_rows(named=True)}
     rows = [{**before.get(item, {}), **fields, "item": item} for item, fields in edits.items()]
@@ -86,12 +94,7 @@ def with_items(corpus: Corpus, edits: Mapping[str, Mapping[str, Any]]) -> Corpus
     edited = pl.DataFrame(
         [_column(name, [row.get(name) for row in rows], old.schema.get(name)) for name in names]
     )
-    items = pl.concat([old.filter(~is_edited), edited], how="diagonal")
-    given = corpus.graph.join(
-        attribute_edges(old), on=corpus.graph.columns, how="anti", maintain_order="left"
-    )
-    graph = pl.concat([attribute_edges(items), given]).unique(maintain_order=True)
-    return replace(corpus, items=items, graph=graph)
+    return pl.concat([old.filter(~is_edited), edited], how="diagonal")
 
 
 def _column(name: str, values: list[Any], kind: pl.DataType | None) -> pl.Series:

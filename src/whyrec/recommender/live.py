@@ -20,6 +20,8 @@ from whyrec.store.snapshot import Snapshot
 if TYPE_CHECKING:
     from whyrec.recommender.rows import ItemChange, Rows
 
+MOST_ATTRIBUTES = 500
+
 
 class LiveModel:
     """A loaded model writes each change to its folder, and sees those of other processes.
@@ -49,6 +51,14 @@ class LiveModel:
                 self.overlay.apply(changes)
                 self._stamp = changes[-1].stamp
             return self._stamp
+
+    def changed_since(self, stamp: int, user: str | None, items: Iterable[int]) -> bool:
+        """Whether a list of these items, made for this user at `stamp`, may now differ."""
+        users, edited = self.overlay.edited_users, self.overlay.edited_items
+        return stamp != self._stamp and (
+            max(self.catalogue.edited, users.get(user or "", 0)) > stamp
+            or any(edited.get(item, 0) > stamp for item in items)
+        )
 
     def add_reviews(self, reviews: Iterable[Mapping[str, Any]] | Source) -> int:
         """Store reviews: a list of rows with `user` and `item`, or a table. Gives how many.
@@ -115,12 +125,15 @@ class LiveModel:
         changes, given = [], rows.checked(items, rows.ItemChange)
         for row in given:
             fields = row.model_dump(include={"title", "description"}, exclude_unset=True)
-            for name, value in row.attributes.items():
-                fields[self.catalogue.attribute_name(name, value)] = value
+            fields.update(self.catalogue.attribute(*pair) for pair in row.attributes.items())
             if fields or row.item not in self.catalogue.places:
                 changes.append(Change("item", 0, row.item, fields))
             if row.available is not None:
                 changes.append(Change("availability", 0, row.item, row.available))
+        known = self.catalogue.attributes.schema
+        new = {name for c in changes if c.kind == "item" for name in c.body if name not in known}
+        if new and len(known) + len(new) > MOST_ATTRIBUTES:
+            raise InputError(f"That would give the items more than {MOST_ATTRIBUTES} attributes.")
         self._record(changes)
         return len(given)
 

@@ -1,6 +1,5 @@
 """The mentions table, indexed for the questions that a request asks of it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -17,7 +16,7 @@ from whyrec.store.snapshot import Snapshot
 from whyrec.text.aspects import Aspect
 
 SUMMARISED_SENTENCES = 300
-WARMED_ITEMS, WARMED_AT_ONCE = 20_000, 250
+WARMED_ITEMS, WARMED_AT_ONCE = 10_000, 250
 
 
 class Opinions:
@@ -69,7 +68,7 @@ class Opinions:
         known, stamp = self._evidence, self._overlay.edited_items.get
         stale = {i: stamp(i) for i in items if i not in known or known[i][0] != stamp(i)}
         if stale:
-            found = gather_evidence(self.mentions_of(list(stale)))
+            found = gather_evidence(self._worth_judging(list(stale)))
             known |= {i: (when, found.get(self._catalogue.ids[i], {})) for i, when in stale.items()}
         return [known[item][1] for item in items]
 
@@ -79,7 +78,7 @@ class Opinions:
         items = np.sort(np.argsort(-counts, kind="stable")[:WARMED_ITEMS]).tolist()
         for first in range(0, len(items), WARMED_AT_ONCE):
             self.evidence(items[first : first + WARMED_AT_ONCE])
-        _ = self.tallies, self._by_user
+        _ = self.tallies, self._mentioned
 
     def refresh(self) -> None:
         """Gather again the evidence of items whose reviews have changed."""
@@ -87,17 +86,12 @@ class Opinions:
 
     def interests(self, user: str | None) -> list[str]:
         """The aspects that a user has written about, the most frequent first."""
-        starts, rows, aspects = self._by_user
-        place = self._overlay.user_places.get(user, -1)
-        own = slice(starts[place], starts[place + 1] if place >= 0 else 0)
-        if user not in self._overlay.edited_users:
-            written = aspects[own].tolist()
-        else:
-            written = aspects[own][~self._overlay.hidden[rows[own]]].tolist()
-            for post in self._overlay.posts_by(user).values():
-                written += map(self.names.index, aspects_in(post))
-        written.sort()
-        return [self.names[aspect] for aspect, _ in Counter(written).most_common()]
+        counts = self._mentioned[self._overlay.fitted_rows(user)].sum(axis=0).tolist()
+        for post in self._overlay.posts_by(user).values():
+            for aspect in aspects_in(post):
+                counts[self.names.index(aspect)] += 1
+        order = sorted(range(len(counts)), key=counts.__getitem__, reverse=True)
+        return [self.names[aspect] for aspect in order if counts[aspect]]
 
     def summary(self, item: int, count: int) -> list[str]:
         from whyrec.text.summary import summarise
@@ -120,6 +114,27 @@ class Opinions:
         self._tallied = self._tallied | dict(edited)
         return tallies
 
+    def _worth_judging(self, items: list[int]) -> pl.DataFrame:
+        """The items' mentions, without the fitted sentences that lost to ones which still stand.
+
+        Judging sentences is the slow part, and a much reviewed item changes often.
+        """
+        mentions, ids = self.mentions_of(items), self._catalogue.ids
+        rows = [
+            (ids[item], candidate.quote.text)
+            for item in items
+            if item in self._evidence
+            for aspect in self._evidence[item][1].values()
+            for candidate in aspect.praise + aspect.complaints
+        ]
+        if not rows:
+            return mentions
+        winners = pl.DataFrame(rows, ["item", "quote"], orient="row")
+        won = pl.col("quote").is_in(winners["quote"].implode())
+        gone = winners.join(mentions.filter(won), on=["item", "quote"], how="anti")
+        settled = pl.col("item").is_in(list({*winners["item"]} - {*gone["item"]}))
+        return mentions.with_columns(pl.when(won | ~settled | (pl.col("row") < 0)).then("quote"))
+
     @cached_property
     def _reviews(self) -> pl.DataFrame:
         return (
@@ -133,23 +148,19 @@ class Opinions:
     def _fitted_tallies(self) -> NDArray[np.float32]:
         tallies = np.zeros((self._data.item_count, len(self.names), 2), np.float32)
         for side, sentiment in enumerate((1, -1)):
-            rows, aspects = self._pairs(pl.col("sentiment") == sentiment)
+            rows, aspects = np.nonzero(self._marks(pl.col("sentiment") == sentiment))
             np.add.at(tallies, (self._data.row_items[rows], aspects, side), 1)
         return tallies
 
     @cached_property
-    def _by_user(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
-        """Where each user's `_pairs` start, and the pairs in the order of users."""
-        rows, aspects = self._pairs(pl.lit(True))
-        users = self._data.row_users[rows]
-        order = np.argsort(users)
-        starts = np.searchsorted(users[order], np.arange(self._data.user_count + 1))
-        return starts, rows[order], aspects[order]
+    def _mentioned(self) -> NDArray[np.bool_]:
+        return self._marks(pl.lit(True))
 
-    def _pairs(self, condition: pl.Expr) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Each review's row and each aspect that it mentions, once."""
+    def _marks(self, condition: pl.Expr) -> NDArray[np.bool_]:
+        """For each fitted row and aspect, whether it has a mention that meets the condition."""
         aspect = pl.col("aspect").cast(pl.Enum(self.names)).to_physical()
-        width = max(len(self.names), 1)
-        cell = (pl.col("row").cast(pl.Int64) * width + aspect).drop_nulls().unique()
-        cells = self._snapshot.scan_mentions().filter(condition).select(cell).collect().to_series()
-        return np.divmod(cells.to_numpy(), width)
+        pairs = self._snapshot.scan_mentions().filter(condition).select("row", aspect)
+        rows, aspects = pairs.drop_nulls().collect()
+        marks = np.zeros((len(self._data.row_items), len(self.names)), bool)
+        marks[rows.to_numpy(), aspects.to_numpy()] = True
+        return marks

@@ -26,9 +26,9 @@ class Overlay:
         self._catalogue = catalogue
         self.hidden = np.zeros(len(self._data.corpus.reviews), bool)
         """Which fitted rows are deleted or replaced."""
-        self.edited_users: set[str] = set()
+        self.edited_users: dict[str, int] = {}
         self.edited_items: dict[int, int] = {}
-        """For each item whose reviews have changed, the stamp of the last change."""
+        """For each user or item whose reviews have changed, the stamp of the last change."""
         self._by_owner: dict[int, dict[int, Change]] = defaultdict(dict)
         self._by_item: dict[int, dict[int, Change]] = defaultdict(dict)
 
@@ -110,14 +110,15 @@ class Overlay:
     def _post(self, post: Change) -> None:
         user, item = post.body["user"], self._catalogue.add(post.item)
         self._by_owner[post.owner][item] = self._by_item[item][post.owner] = post
-        self.edited_users.add(user)
+        self.edited_users[user] = post.stamp
         self._hide_rows_of(user, post)
         self.edited_items[item] = post.stamp
 
     def _drop_posts(self, deletion: Change) -> None:
         posts = self._by_owner.get(deletion.owner, {})
         for item in [i for i, post in posts.items() if deletion.item in (post.item, EVERY_ITEM)]:
-            del posts[item], self._by_item[item][deletion.owner]
+            self.edited_users[posts.pop(item).body["user"]] = deletion.stamp
+            del self._by_item[item][deletion.owner]
             self.edited_items[item] = deletion.stamp
 
     def _hide_rows_of(self, user: str, change: Change) -> None:
@@ -125,7 +126,7 @@ class Overlay:
         if change.item != EVERY_ITEM:
             rows = rows[self._data.row_items[rows] == self._catalogue.places.get(change.item, -1)]
         if len(rows):
-            self.edited_users.add(user)
+            self.edited_users[user] = change.stamp
             self._hide(rows, change.stamp)
 
     def _hide(self, rows: NDArray[np.integer], stamp: int) -> None:

@@ -3,7 +3,6 @@
 import json
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 import polars as pl
@@ -79,4 +78,4 @@ def _unpacked(posts: Sequence[Change], name: str) -> pl.DataFrame:
 
 
 def _fingerprint(aspects: Sequence[Aspect]) -> int:
-    return zlib.crc32(json.dumps([asdict(aspect) for aspect in aspects]).encode())
+    return zlib.crc32(json.dumps([vars(aspect) for aspect in aspects]).encode())

@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from whyrec import progress
 from whyrec.errors import InputError
 from whyrec.server.guard import is_loopback
 from whyrec.server.metrics import SHARED_FOLDER
@@ -32,9 +33,12 @@ class _Factory:
     sample_users: Sequence[str]
 
     def __call__(self) -> "ASGIApp":
+        from threadpoolctl import threadpool_limits
+
         from whyrec.server.app import create_app
 
         sys.setswitchinterval(SWITCH_SECONDS)
+        threadpool_limits(1, "blas")  # one user's products are too small to share out
         return create_app(
             self.folder, token=self.token, hosts=self.hosts, sample_users=self.sample_users
         )
@@ -84,7 +88,8 @@ def serve(
         listener.listen(config.backlog)
         on_listening(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         if workers == 1:
-            uvicorn.Server(config).run([listener])
+            with progress.shown_by(None):
+                uvicorn.Server(config).run([listener])
         else:
             with TemporaryDirectory(prefix="whyrec-") as shared:
                 os.environ[SHARED_FOLDER] = shared

@@ -15,7 +15,6 @@ DEFAULT_K = 10
 
 Count = Annotated[int, Field(ge=1, le=MAX_K, description="How many items to give, at most.")]
 Names = Annotated[list[Label], Field(max_length=MAX_NAMES)]
-Choices = Annotated[list[IdText], Field(max_length=MAX_ROWS)]
 
 
 class Asked(BaseModel):
@@ -38,8 +37,8 @@ class Filters(Asked):
 class Shopper(Asked):
     user: Annotated[Label, BeforeValidator(as_id)] | None = None
     """Without one, or with one who has no history, the likes and dislikes are all there is."""
-    liked: Choices = []
-    disliked: Choices = []
+    liked: list[IdText] = Field([], max_length=MAX_ROWS)
+    disliked: list[IdText] = Field([], max_length=MAX_K)
 
 
 class ListRequest(Filters, Shopper):

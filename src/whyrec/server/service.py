@@ -4,6 +4,7 @@ import gc
 import logging
 from collections import OrderedDict
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 from pydantic import TypeAdapter
@@ -16,10 +17,44 @@ from whyrec.recommender.fitting import load
 from whyrec.recommender.posts import tag_posts
 from whyrec.store.folder import last_saved
 
-REMEMBERED_BYTES = 128 * 2**20
+REMEMBERED_BYTES = 256 * 2**20
 _ENTRY_BYTES = 2_000  # allows for the key and the bookkeeping
 _to_json = TypeAdapter(Recommendations).serializer.to_json
 log = logging.getLogger("uvicorn.error")
+
+
+class _Answer(NamedTuple):
+    body: bytes
+    stamp: int
+    items: tuple[int, ...]
+
+
+class Lists:
+    """Unfiltered lists as JSON, each kept until its user or one of its items changes."""
+
+    def __init__(self, model: Recommender) -> None:
+        self._model = model
+        self._kept: OrderedDict[tuple[str | None, int], _Answer] = OrderedDict()
+        self._bytes = 0
+
+    def get(self, user: str | None, k: int) -> bytes:
+        """Not safe in threads."""
+        model, stamp = self._model, self._model.catch_up()
+        answer = self._kept.get((user, k))
+        if answer is None or model.changed_since(answer.stamp, user, answer.items):
+            found = model.recommend(user, k)
+            items = tuple(model.catalogue.places[each.item] for each in found)
+            self._bytes -= _size(answer) if answer else 0
+            answer = self._kept[user, k] = _Answer(_to_json(found), stamp, items)
+            self._bytes += _size(answer)
+        self._kept.move_to_end((user, k))
+        while self._bytes > REMEMBERED_BYTES:
+            self._bytes -= _size(self._kept.popitem(last=False)[1])
+        return answer.body
+
+
+def _size(answer: _Answer) -> int:
+    return len(answer.body) + _ENTRY_BYTES
 
 
 class Service:
@@ -29,24 +64,7 @@ class Service:
         self.model = self._ready()
         self._refreshed = 0
         self._complaint = ""
-        self._lists: OrderedDict[tuple[str | None, int], bytes] = OrderedDict()
-        self._lists_state = (self.model, 0)
-        self._lists_bytes = 0
-
-    def plain_list(self, user: str | None, k: int) -> bytes:
-        """A list with no filters, as JSON. It is kept until anything changes. For one thread."""
-        model = self.model
-        if (state := (model, model.catch_up())) != self._lists_state:
-            self._lists.clear()
-            self._lists_state, self._lists_bytes = state, 0
-        if (body := self._lists.get((user, k))) is not None:
-            self._lists.move_to_end((user, k))
-            return body
-        body = self._lists[user, k] = _to_json(model.recommend(user, k))
-        self._lists_bytes += len(body) + _ENTRY_BYTES
-        while self._lists_bytes > REMEMBERED_BYTES:
-            self._lists_bytes -= len(self._lists.popitem(last=False)[1]) + _ENTRY_BYTES
-        return body
+        self.lists = Lists(self.model)
 
     def refresh(self) -> None:
         """Do the work that follows a change now, so that no reader has to."""
@@ -60,6 +78,7 @@ class Service:
             if (saved := last_saved(self._folder)) not in (None, self._saved):
                 self._saved = saved
                 self.model = self._ready()
+                self.lists = Lists(self.model)
                 gc.collect()
             self.refresh()
         except StoreError as error:

@@ -4,9 +4,10 @@ import json
 import os
 import shutil
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from whyrec import progress
 from whyrec.errors import StoreError
@@ -14,6 +15,8 @@ from whyrec.errors import StoreError
 FORMAT = 1
 POINTER = "whyrec.json"
 _LOCK = ".whyrec.lock"
+_CHUNK_BYTES = 2**18
+T = TypeVar("T")
 
 
 class _NewerFormatError(StoreError):
@@ -110,14 +113,13 @@ def last_saved(folder: Path) -> tuple[int, int] | None:
     return status.st_ino, status.st_mtime_ns
 
 
-def read_version(folder: Path) -> tuple[int, dict[str, bytes]]:
-    """The current version's number and files, all checked."""
+def read_version(folder: Path, read: Callable[[int, dict[str, Path]], T]) -> T:
+    """Check the current version's files, and give `read` its number and their paths."""
     while True:
         number, checksums = _read_pointer(folder)
         try:
-            return number, {
-                name: _read_checked(folder, number, name, crc) for name, crc in checksums.items()
-            }
+            paths = {name: _checked(folder, number, name, crc) for name, crc in checksums.items()}
+            return read(number, paths)
         except OSError as error:
             # Another process may have switched versions, and pruned this one, as it was being read.
             if current_version(folder) == number:
@@ -147,11 +149,14 @@ def inside(folder: Path, path: Path) -> Path:
     return path
 
 
-def _read_checked(folder: Path, number: int, name: str, checksum: int) -> bytes:
-    content = inside(folder, folder / "versions" / str(number) / name).read_bytes()
-    if zlib.crc32(content) != checksum:
+def _checked(folder: Path, number: int, name: str, checksum: int) -> Path:
+    path, found = inside(folder, folder / "versions" / str(number) / name), 0
+    with path.open("rb") as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            found = zlib.crc32(chunk, found)
+    if found != checksum:
         raise StoreError(f"The model in {folder} is damaged: {name} is not as it was written.")
-    return content
+    return path
 
 
 def _write_durably(path: Path, content: bytes) -> int:

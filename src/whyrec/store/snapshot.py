@@ -101,28 +101,33 @@ def _parquet(table: pl.LazyFrame, rows_a_group: int | None = None) -> bytes:
 
 
 def load_snapshot(folder: Path) -> Snapshot:
-    version, files = read_version(folder)
     try:
-        manifest = json.loads(files["manifest.json"])
-        recipe = Recipe(**manifest["recipe"])
-        kind = model_class(recipe.model)
-        settings = kind.settings_class.parse(manifest["settings"])
-        model = kind(settings, safetensors.load(files["model.safetensors"]), manifest["notes"])
-        reviews, mentions = (
-            pl.scan_parquet(files[f"{n}.parquet"]) for n in ("reviews", "mentions")
-        )
-        corpus = Corpus(
-            reviews.select(_WITHOUT_TEXT).collect(),
-            **{name: pl.read_parquet(files[f"{name}.parquet"]) for name in _CATALOGUE},
-            report=manifest["report"],
-        )
-        aspects = [Aspect(**aspect) for aspect in manifest["aspects"]]
-        wanted = [Aspect(**aspect) for aspect in manifest["wanted_aspects"] or []]
-        folded = int(manifest["folded"])
+        return read_version(folder, _read)
     except _DAMAGE as error:
         reason = str(error).partition("\n")[0]
         raise StoreError(f"The model in {folder} is damaged: {reason}") from error
+
+
+def _read(version: int, files: dict[str, Path]) -> Snapshot:
+    def scan(name: str) -> pl.LazyFrame:
+        # From memory, since the next fit will remove the file.
+        return pl.scan_parquet(files[f"{name}.parquet"].read_bytes())
+
+    manifest = json.loads(files["manifest.json"].read_bytes())
+    recipe = Recipe(**manifest["recipe"])
+    kind = model_class(recipe.model)
+    settings = kind.settings_class.parse(manifest["settings"])
+    model = kind(settings, safetensors.load_file(files["model.safetensors"]), manifest["notes"])
+    reviews, mentions = scan("reviews"), scan("mentions")
+    corpus = Corpus(
+        reviews.select(_WITHOUT_TEXT).collect(),
+        **{name: scan(name).collect() for name in _CATALOGUE},
+        report=manifest["report"],
+    )
+    aspects = [Aspect(**aspect) for aspect in manifest["aspects"]]
+    wanted = [Aspect(**aspect) for aspect in manifest["wanted_aspects"] or []]
     data = TrainingData(corpus, wanted_aspects=wanted or None)
+    folded = int(manifest["folded"])
     return Snapshot(
         recipe, model, data, reviews.lazy, mentions.lazy, lambda: aspects, folded, version
     )

@@ -5,6 +5,9 @@ import { capital, h, number } from "./dom.js";
 import { bar, counts, heading, itemLink, mostOf, notice } from "./parts.js";
 import { itemSearch } from "./search.js";
 
+const ASPECTS_RANKED = 8;
+const ASPECTS_DETAILED = 24;
+
 export async function catalogueView() {
   const { aspects } = await get("catalogue");
   const discussed = aspects.filter((aspect) => aspect.praise + aspect.complaints > 0);
@@ -16,7 +19,7 @@ export async function catalogueView() {
   return [
     top,
     h(".pair", null, ranking("Most praised", "praise", discussed), ranking("Most complained of", "complaints", discussed)),
-    discussed.map(detail),
+    discussed.slice(0, ASPECTS_DETAILED).map(detail),
   ];
 }
 
@@ -24,7 +27,7 @@ function ranking(title, side, aspects) {
   const most = Math.max(...aspects.flatMap((aspect) => [aspect.praise, aspect.complaints]));
   const rows = aspects
     .toSorted((a, b) => b[side] - a[side])
-    .slice(0, 8)
+    .slice(0, ASPECTS_RANKED)
     .map((aspect) =>
       h(
         "li",

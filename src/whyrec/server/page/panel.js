@@ -7,9 +7,10 @@ import { itemSearch } from "./search.js";
 import { state, toggle, update, watch } from "./state.js";
 
 const HISTORY_SHOWN = 50;
+const ASPECTS_OFFERED = 16;
 
 export function panel(shop) {
-  const aspects = shop.aspects.map(({ aspect }) => aspect);
+  const aspects = shop.aspects.slice(0, ASPECTS_OFFERED).map(({ aspect }) => aspect);
   return h(
     "aside.panel",
     { "aria-label": "Shopper and filters" },

@@ -13,7 +13,11 @@ const MOST = 100;
 export function recommendView(shop) {
   const results = h("section.results", { "aria-label": "Recommendations" });
   const reset = button(".button", "Start over", () => update(BLANK));
-  const show = (k) => load(results, () => list(k, () => show(k + AT_A_TIME)), reset);
+  const show = (k) => load(results, () => list(k, () => more(k)), reset);
+  async function more(shown) {
+    await show(shown + AT_A_TIME);
+    results.querySelectorAll(".card h2 a")[shown]?.focus({ preventScroll: true });
+  }
   return h(".split", null, panel(shop), watch(results, INPUTS, () => show(AT_A_TIME)));
 }
 
