@@ -98,6 +98,16 @@ def test_evidence_that_is_kept_up_to_date_equals_that_gathered_afresh(model, fol
         assert model.opinions.evidence(place) == whyrec.load(folder).opinions.evidence(place)
 
 
+def test_a_model_that_quotes_whole_reviews_follows_deletions(quick_fit, shop):
+    model = quick_fit(shop[0].head(600), model="hrs", settings={})
+    [first] = model.recommend(user := model.users[0], k=1)
+    assert {quote.aspect for quote in first.quotes} <= {
+        *model.model.topics(model.overlay.history(user))
+    }
+    assert model.delete_review(review=first.quotes[0].review) == 1
+    assert first.quotes[0].review not in {q.review for q in model.explain(user, first.item).quotes}
+
+
 def test_an_anonymous_review_is_deleted_by_its_quotes_number(quick_fit, shop, tmp_path):
     guest = pl.DataFrame({"user": [None] * 2, "item": "rare", "text": [HEAVY, "Fine."]})
     reviews = pl.concat([shop[0], guest], how="diagonal_relaxed")

@@ -50,9 +50,7 @@ def fit(
     )
     kinds = Counter(change.kind for change in fitted.journal.since())
     if kinds["review"] or kinds["deletion"]:
-        say(
-            f"From the folder, posted reviews: {kinds['review']:,}, deletions: {kinds['deletion']:,}."
-        )
+        say(f"Kept from the folder, posts: {kinds['review']:,}, deletions: {kinds['deletion']:,}.")
     asked = fitted.model.settings.parse(fitted.snapshot.recipe.settings)
     if chosen := [
         f"{n}={value}" for n, value in fitted.model.settings if value != getattr(asked, n)

@@ -2,12 +2,13 @@
 
 import threading
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from whyrec.data import Source
+from whyrec.data import Source, read_corpus
+from whyrec.data.ratings import FIVE_STARS, Scale
 from whyrec.errors import InputError, WhyrecWarning
 from whyrec.recommender.catalogue import Catalogue, Id
 from whyrec.recommender.folding import anonymous_key
@@ -18,7 +19,7 @@ from whyrec.store.journal import EVERY_ITEM, Change, Journal, owner_key
 from whyrec.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from whyrec.recommender.rows import ItemChange, Rows
+    from whyrec.recommender.rows import ItemChange, PostedReview, Rows
 
 MOST_ATTRIBUTES = 500
 
@@ -68,21 +69,18 @@ class LiveModel:
         from whyrec.recommender import rows
 
         given: Any = reviews
-        if isinstance(given, Mapping | list | tuple) or hasattr(given, "__next__"):
-            given = rows.checked(given, rows.PostedReview)
-            if ignored := rows.ignored_fields(given):
-                message = f"These fields of the reviews are not used: {', '.join(ignored)}."
-                warnings.warn(message, WhyrecWarning, stacklevel=2)
-        return self.post(given)
+        if not isinstance(given, Mapping | list | tuple | Iterator):
+            return self._post(read_corpus(given, rating_scale=self._scale).reviews)
+        checked = rows.checked(given, rows.PostedReview)
+        if ignored := rows.ignored_fields(checked):
+            message = f"These fields of the reviews are not used: {', '.join(ignored)}."
+            warnings.warn(message, WhyrecWarning, stacklevel=2)
+        return self.add_checked(checked)
 
-    def post(self, reviews: Source) -> int:
-        """As `add_reviews`, for a table or a list of rows that are checked already."""
-        from whyrec.recommender.rows import read_posted
+    def add_checked(self, reviews: "Sequence[PostedReview]") -> int:
+        from whyrec.recommender.rows import table_of
 
-        low, high = self.data.corpus.report.get("rating_scale", (1, 5))
-        table = read_posted(reviews, (low, high))
-        self._record(tag_posts(table, self.opinions.aspects))
-        return len(table)
+        return self._post(table_of(reviews, self._scale))
 
     def delete_review(
         self, user: Id | None = None, item: Id | None = None, *, review: int | None = None
@@ -136,6 +134,18 @@ class LiveModel:
             raise InputError(f"That would give the items more than {MOST_ATTRIBUTES} attributes.")
         self._record(changes)
         return len(given)
+
+    @property
+    def _scale(self) -> Scale:
+        low, high = self.data.corpus.report.get("rating_scale", FIVE_STARS)
+        return low, high
+
+    def _post(self, reviews: pl.DataFrame) -> int:
+        from whyrec.recommender.rows import one_for_each_pair
+
+        posts = tag_posts(one_for_each_pair(reviews), self.opinions.aspects)
+        self._record(posts)
+        return len(posts)
 
     def _record(self, changes: list[Change]) -> None:
         if changes:

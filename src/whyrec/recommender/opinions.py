@@ -149,7 +149,7 @@ class Opinions:
         tallies = np.zeros((self._data.item_count, len(self.names), 2), np.float32)
         for side, sentiment in enumerate((1, -1)):
             rows, aspects = np.nonzero(self._marks(pl.col("sentiment") == sentiment))
-            np.add.at(tallies, (self._data.row_items[rows], aspects, side), 1)
+            np.add.at(tallies[:, :, side], (self._data.row_items[rows], aspects), 1)
         return tallies
 
     @cached_property

@@ -29,7 +29,7 @@ def tag_posts(reviews: pl.DataFrame, aspects: Sequence[Aspect]) -> list[Change]:
 
 def posted_reviews(posts: Sequence[Change]) -> pl.DataFrame:
     table = pl.DataFrame([post.body for post in posts], {**REVIEW_SCHEMA, "time": pl.Int64()})
-    return table.cast(dict(REVIEW_SCHEMA))
+    return table.with_columns(pl.col("time").cast(REVIEW_SCHEMA["time"]))
 
 
 def regroup(posts: Sequence[Change], aspects: Sequence[Aspect]) -> None:

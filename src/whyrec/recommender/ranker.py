@@ -12,6 +12,7 @@ from whyrec.errors import InputError
 from whyrec.explain.quotes import choose_quotes
 from whyrec.explain.reasons import Wording, reasons_for
 from whyrec.explain.results import Recommendation
+from whyrec.explain.sentences import topic_quotes
 from whyrec.models.base import Contributions, Model, Part
 from whyrec.models.popular import well_liked
 from whyrec.ranking import Histories, top_k
@@ -117,11 +118,17 @@ class Ranker:
         )
         reasons = reasons_for(items, scores, _contributions(ranking, items), wording, reason_count)
         evidence = self._opinions.evidence(items)
+        on_topics = {}
+        if model is not None and (topics := model.topics(history)):
+            reviews, mentions = self._opinions.reviews_of(items), self._opinions.mentions_of(items)
+            on_topics = topic_quotes(topics, reviews, mentions, ranking.user)
         explained = []
         for i, item in enumerate(items):
             if model is not None and (remarks := model.remarks(history, item)):
                 reasons[i] += [wording.reason(part, 0.0, item) for part in remarks]
-            said = choose_quotes(evidence[i], ranking.interests, aspect_count, ranking.user)
+            said = on_topics.get(catalogue.ids[item]) or choose_quotes(
+                evidence[i], ranking.interests, aspect_count, ranking.user
+            )
             names = catalogue.ids[item], catalogue.titles[item]
             explained.append(Recommendation(*names, i + 1, scores[i], reasons[i], *said))
         return explained

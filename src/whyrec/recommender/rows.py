@@ -15,7 +15,7 @@ from pydantic import (
     ValidationError,
 )
 
-from whyrec.data import Source, latest_wins, limits, read_corpus, to_five_stars
+from whyrec.data import latest_wins, limits, to_five_stars
 from whyrec.data.cells import cell_text, without_surrogates
 from whyrec.data.corpus import REVIEW_SCHEMA
 from whyrec.data.layouts import ANONYMOUS
@@ -104,23 +104,21 @@ def ignored_fields(reviews: Iterable[PostedReview]) -> list[str]:
     return sorted({name for review in reviews for name in review.model_extra or ()})
 
 
-def read_posted(reviews: Sequence[PostedReview] | Source, scale: Scale) -> pl.DataFrame:
-    """`REVIEW_SCHEMA`, with one row for each pair. A table is read as `whyrec.fit` reads it."""
-    if isinstance(reviews, list):
-        rows = [
-            {name: getattr(r, name, None) for name in REVIEW_SCHEMA.names()[1:]} for r in reviews
-        ]
-        table = pl.DataFrame(rows, {**REVIEW_SCHEMA, "rating": pl.Float64()})
-        stars = to_five_stars(table["rating"], scale).cast(pl.Float32).alias("rating")
-        # Sites write 0 for a review that came without stars.
-        if (wrong := (stars.is_null() & (table["rating"] != 0)).fill_null(False)).any():
-            raise InputError(
-                f"Row {wrong.arg_true()[0] + 1}, rating: this model's ratings go "
-                f"from {scale[0]:g} to {scale[1]:g}."
-            )
-        table = table.with_columns(stars)
-    else:
-        table = read_corpus(reviews, rating_scale=scale).reviews
+def table_of(reviews: Sequence[PostedReview], scale: Scale) -> pl.DataFrame:
+    """`REVIEW_SCHEMA`, with ratings from 1 to 5."""
+    rows = [review.model_dump(include=set(PostedReview.model_fields)) for review in reviews]
+    table = pl.DataFrame(rows, {**REVIEW_SCHEMA, "rating": pl.Float64()})
+    stars = to_five_stars(table["rating"], scale).cast(pl.Float32).alias("rating")
+    # Sites write 0 for a review that came without stars.
+    if (wrong := (stars.is_null() & (table["rating"] != 0)).fill_null(False)).any():
+        raise InputError(
+            f"Row {wrong.arg_true()[0] + 1}, rating: this model's ratings go "
+            f"from {scale[0]:g} to {scale[1]:g}."
+        )
+    return table.with_columns(stars)
+
+
+def one_for_each_pair(table: pl.DataFrame) -> pl.DataFrame:
     if (nameless := table["user"].str.contains(ANONYMOUS).fill_null(True)).any():
         raise InputError(
             f"Row {nameless.arg_true()[0] + 1}, user: a posted review needs an id of its own, "

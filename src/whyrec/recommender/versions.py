@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from whyrec import progress
 from whyrec.data import Corpus
@@ -98,7 +99,7 @@ def _fold(
     data: TrainingData, changes: Sequence[Change], recipe: Recipe, device: str, folder: Path | None
 ) -> Snapshot:
     data = with_changes(data, changes, recipe.own_mentions)
-    snapshot = train(data, recipe, device, folder and FolderCheckpoints(folder))
+    snapshot = train(data, recipe, device, FolderCheckpoints(folder) if folder else None)
     return replace(snapshot, folded=changes[-1].stamp if changes else 0)
 
 
@@ -110,7 +111,7 @@ def _publish(snapshot: Snapshot, folder: Path) -> Snapshot:
     return replace(snapshot, version=version)
 
 
-def _forget(reviews: pl.LazyFrame, changes: Sequence[Change]) -> np.ndarray:
+def _forget(reviews: pl.LazyFrame, changes: Sequence[Change]) -> NDArray[np.bool_]:
     """Erase from the cache the reviews that are deleted or replaced. Gives their rows."""
     touched = touched_rows(reviews, changes)
     if touched.any():

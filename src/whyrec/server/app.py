@@ -28,6 +28,7 @@ from whyrec.server.service import Service, log
 
 PAGE = Path(__file__).with_name("page")
 FOLLOW_EVERY_SECONDS = 0.2
+_STATUSES: dict[type, int] = {UnknownItemError: 404, StoreError: 503}
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "The request cannot be met. `detail` says why."},
     503: {"model": Problem, "description": "The model folder cannot be used. Nothing was stored."},
@@ -141,5 +142,5 @@ async def _problem(_: Request, error: Exception) -> JSONResponse:
             path = []
         place = [f"row {p + 1}" if isinstance(p, int) else ascii(p)[1:-1] for p in path[:3]]
         message = f"{', '.join(place) or source}: {first['msg']}."
-    status = {UnknownItemError: 404, StoreError: 503}.get(type(error), 422)
+    status = _STATUSES.get(type(error), 422)
     return JSONResponse({"detail": message}, status)

@@ -76,7 +76,7 @@ def writing_routes(service: Service, metrics: Metrics) -> APIRouter:
     ) -> Stored:
         """Store reviews, all or none. They are on disk before the answer. It is safe to retry."""
         count = await to_thread.run_sync(
-            lambda: done("review", service.model.post(rows)), limiter=taggers
+            lambda: done("review", service.model.add_checked(rows)), limiter=taggers
         )
         return Stored(stored=count, ignored_fields=ignored_fields(rows))
 

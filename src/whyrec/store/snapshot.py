@@ -78,7 +78,7 @@ def _files(snapshot: Snapshot) -> Iterator[tuple[str, bytes]]:
         "settings": model.settings.model_dump(mode="json"),
         "notes": model.notes,
         "aspects": [asdict(aspect) for aspect in snapshot.read_aspects()],
-        "wanted_aspects": wanted and [asdict(aspect) for aspect in wanted],
+        "wanted_aspects": [asdict(aspect) for aspect in wanted or ()],
         "report": corpus.report,
         "folded": snapshot.folded,
     }
@@ -125,7 +125,7 @@ def _read(version: int, files: dict[str, Path]) -> Snapshot:
         report=manifest["report"],
     )
     aspects = [Aspect(**aspect) for aspect in manifest["aspects"]]
-    wanted = [Aspect(**aspect) for aspect in manifest["wanted_aspects"] or []]
+    wanted = [Aspect(**aspect) for aspect in manifest["wanted_aspects"] or ()]
     data = TrainingData(corpus, wanted_aspects=wanted or None)
     folded = int(manifest["folded"])
     return Snapshot(
