@@ -108,6 +108,18 @@ def test_a_model_that_quotes_whole_reviews_follows_deletions(quick_fit, shop):
     assert first.quotes[0].review not in {q.review for q in model.explain(user, first.item).quotes}
 
 
+def test_the_catalogues_counts_are_the_sum_of_its_items(quick_fit, shop):
+    elsewhere = pl.lit("The weight of my old tent was terrible. ") + pl.col("text")
+    model = quick_fit(shop[0].head(300).with_columns(text=elsewhere))
+    for user in ("nobody", model.users[0]):
+        model.delete_user(user)
+        tallies = [t for item in shop[1]["item"] for t in model.item(item, sentences=0).aspects]
+        for total in model.overview().aspects:
+            own = [tally for tally in tallies if tally.aspect == total.aspect]
+            assert total.praise == sum(tally.praise for tally in own)
+            assert total.complaints == sum(tally.complaints for tally in own)
+
+
 def test_an_anonymous_review_is_deleted_by_its_quotes_number(quick_fit, shop, tmp_path):
     guest = pl.DataFrame({"user": [None] * 2, "item": "rare", "text": [HEAVY, "Fine."]})
     reviews = pl.concat([shop[0], guest], how="diagonal_relaxed")

@@ -8,7 +8,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from whyrec.data.corpus import REVIEW_SCHEMA
-from whyrec.explain.evidence import ItemEvidence, gather_evidence, is_quotable, quotability
+from whyrec.explain.evidence import (
+    ItemEvidence,
+    gather_evidence,
+    is_credible,
+    is_quotable,
+    quotability,
+)
 from whyrec.recommender.catalogue import Catalogue
 from whyrec.recommender.overlay import Overlay
 from whyrec.recommender.posts import LONGEST_QUOTE, aspects_in, posted_mentions, posted_reviews
@@ -41,12 +47,10 @@ class Opinions:
     def mentions_of(self, items: Sequence[int]) -> pl.DataFrame:
         """The mentions of these items, with each review's `rating`."""
         ids = [self._catalogue.ids[item] for item in items]
-        fitted = self._snapshot.scan_mentions().filter(pl.col("item").is_in(ids)).collect()
-        rows = fitted["row"].to_numpy()
-        mentions = fitted.with_columns(
-            pl.Series("rating", self._data.row_ratings[rows], nan_to_null=True),
-            pl.when(pl.col("quote").str.len_chars() <= LONGEST_QUOTE).then("quote"),
-        ).filter(~self._overlay.hidden[rows])
+        fitted = self._rated(
+            self._snapshot.scan_mentions().filter(pl.col("item").is_in(ids))
+        ).collect()
+        mentions = fitted.filter(~self._overlay.hidden[fitted["row"].to_numpy()])
         if posts := [post for item in items for post in self._overlay.posts_on(item)]:
             posted = posted_mentions(posts)
             authors = posted_reviews(posts).select("review", "user", "item", "rating")
@@ -96,7 +100,7 @@ class Opinions:
     def summary(self, item: int, count: int) -> list[str]:
         from whyrec.text.summary import summarise
 
-        opinions = self.mentions_of([item]).filter(is_quotable(), pl.col("sentiment") != 0)
+        opinions = self._verdicts_on([item]).filter(is_quotable())
         ranked = opinions.sort(quotability(), "quote", descending=[True, False])
         best = ranked["quote"].unique(maintain_order=True)
         enough = min(SUMMARISED_SENTENCES, max(count, len(best) // 2))
@@ -114,12 +118,20 @@ class Opinions:
         self._tallied = self._tallied | dict(edited)
         return tallies
 
+    def _rated(self, mentions: pl.LazyFrame) -> pl.LazyFrame:
+        ratings = self._data.corpus.reviews["rating"]
+        return mentions.with_columns(rating=pl.lit(ratings).gather(pl.col("row")))
+
+    def _verdicts_on(self, items: Sequence[int]) -> pl.DataFrame:
+        short = pl.when(pl.col("quote").str.len_chars() <= LONGEST_QUOTE).then("quote")
+        return self.mentions_of(items).filter(is_credible()).with_columns(short)
+
     def _worth_judging(self, items: list[int]) -> pl.DataFrame:
         """The items' mentions, without the fitted sentences that lost to ones which still stand.
 
         Judging sentences is the slow part, and a much reviewed item changes often.
         """
-        mentions, ids = self.mentions_of(items), self._catalogue.ids
+        mentions, ids = self._verdicts_on(items), self._catalogue.ids
         rows = [
             (ids[item], candidate.quote.text)
             for item in items
@@ -147,20 +159,20 @@ class Opinions:
     @cached_property
     def _fitted_tallies(self) -> NDArray[np.float32]:
         tallies = np.zeros((self._data.item_count, len(self.names), 2), np.float32)
+        credible = self._rated(self._snapshot.scan_mentions()).filter(is_credible())
         for side, sentiment in enumerate((1, -1)):
-            rows, aspects = np.nonzero(self._marks(pl.col("sentiment") == sentiment))
+            rows, aspects = np.nonzero(self._marks(credible.filter(sentiment=sentiment)))
             np.add.at(tallies[:, :, side], (self._data.row_items[rows], aspects), 1)
         return tallies
 
     @cached_property
     def _mentioned(self) -> NDArray[np.bool_]:
-        return self._marks(pl.lit(True))
+        return self._marks(self._snapshot.scan_mentions())
 
-    def _marks(self, condition: pl.Expr) -> NDArray[np.bool_]:
-        """For each fitted row and aspect, whether it has a mention that meets the condition."""
+    def _marks(self, mentions: pl.LazyFrame) -> NDArray[np.bool_]:
+        """For each fitted row and aspect, whether one of these mentions joins them."""
         aspect = pl.col("aspect").cast(pl.Enum(self.names)).to_physical()
-        pairs = self._snapshot.scan_mentions().filter(condition).select("row", aspect)
-        rows, aspects = pairs.drop_nulls().collect()
+        rows, aspects = mentions.select("row", aspect).drop_nulls().collect()
         marks = np.zeros((len(self._data.row_items), len(self.names)), bool)
         marks[rows.to_numpy(), aspects.to_numpy()] = True
         return marks

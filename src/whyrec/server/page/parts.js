@@ -63,14 +63,16 @@ export function quote({ text, start, end, sentiment }) {
 export const quotesOn = (aspect, quotes) => quotes.filter((q) => q.aspect === aspect).map(quote);
 
 export function reasons(list) {
-  const greatest = Math.max(...list.map((reason) => Math.abs(reason.contribution)), 1e-9);
+  // The remainder is many parts, so it has no bar to be measured against the single ones.
+  const named = list.filter((reason) => reason.kind !== "other");
+  const greatest = Math.max(...named.map((reason) => Math.abs(reason.contribution)), 1e-9);
   const digits = greatest < 0.02 ? 4 : 2;
   const rows = list.map(({ kind, text, contribution }) => {
     const size = Math.abs(contribution);
     return h(
       `li${contribution < 0 ? ".drag" : ""}${kind === "other" ? ".rest" : ""}`,
       null,
-      h("span.weight", { "--share": size / greatest, "aria-hidden": true }),
+      h("span.weight", { "--share": kind === "other" ? 0 : size / greatest, "aria-hidden": true }),
       h("span.amount", null, size > 0 && (contribution < 0 ? "−" : "+") + size.toFixed(digits)),
       h("span", null, text),
     );
