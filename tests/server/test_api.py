@@ -141,6 +141,7 @@ def test_a_remembered_list_is_dropped_by_the_changes_that_reach_it(client, folde
     ]:
         before = answer()
         change()
+        client.post("/v1/reviews", json=[])  # brings the server's refresh forward
         assert before != answer() == whyrec.load(folder).recommend(SAMPLE_USER, 2).to_dict()
 
 

@@ -59,7 +59,7 @@ def test_another_site_can_neither_read_nor_write(client):
     form = client.post(
         "/v1/reviews", content=str(ROW).replace("'", '"'), headers={"Content-Type": "text/plain"}
     )
-    assert form.status_code == 422
+    assert "Content-Type: application/json" in form.json()["detail"]
     assert client.get("/v1/history?user=u").json() == []
     assert client.post("/v1/reviews", json=ROW, headers={"Origin": "http://localhost"}).is_success
     assert "frame-ancestors 'none'" in client.get("/").headers["content-security-policy"]

@@ -151,6 +151,8 @@ class Attributes:
             if not bounds.keys() <= {"min", "max"}:
                 raise ValueError
             low, high = float(bounds.get("min", -np.inf)), float(bounds.get("max", np.inf))
+            if np.isnan([low, high]).any():
+                raise ValueError
         except (TypeError, ValueError):
             raise InputError(
                 f"The attribute {name!r} is a number. Give one, or a min and max, not {wanted!r}."

@@ -1,5 +1,6 @@
 """The mentions table, indexed for the questions that a request asks of it."""
 
+import threading
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -34,6 +35,7 @@ class Opinions:
         self._catalogue = catalogue
         self._overlay = overlay
         self._evidence: dict[int, tuple[int | None, ItemEvidence]] = {}
+        self._gathering = threading.Lock()
         self._tallied: dict[int, int] = {}
 
     @property
@@ -69,12 +71,15 @@ class Opinions:
         return pl.concat([standing, posted_reviews(posts)])
 
     def evidence(self, items: Sequence[int]) -> list[ItemEvidence]:
-        known, stamp = self._evidence, self._overlay.edited_items.get
-        stale = {i: stamp(i) for i in items if i not in known or known[i][0] != stamp(i)}
-        if stale:
-            found = gather_evidence(self._worth_judging(list(stale)))
-            known |= {i: (when, found.get(self._catalogue.ids[i], {})) for i, when in stale.items()}
-        return [known[item][1] for item in items]
+        if self._stale(items):
+            # Threads that want the same item wait for the first, and do not repeat its work.
+            with self._gathering:
+                if stale := self._stale(items):
+                    found, ids = gather_evidence(self._worth_judging([*stale])), self._catalogue.ids
+                    self._evidence |= {
+                        i: (when, found.get(ids[i], {})) for i, when in stale.items()
+                    }
+        return [self._evidence[item][1] for item in items]
 
     def warm(self) -> None:
         """Gather the most reviewed items' evidence now, and not in the requests that need it."""
@@ -117,6 +122,10 @@ class Opinions:
             tallies[item] = np.reshape([counts.get(name, (0, 0)) for name in self.names], (-1, 2))
         self._tallied = self._tallied | dict(edited)
         return tallies
+
+    def _stale(self, items: Sequence[int]) -> dict[int, int | None]:
+        known, stamp = self._evidence, self._overlay.edited_items.get
+        return {i: stamp(i) for i in items if i not in known or known[i][0] != stamp(i)}
 
     def _rated(self, mentions: pl.LazyFrame) -> pl.LazyFrame:
         ratings = self._data.corpus.reviews["rating"]

@@ -119,7 +119,7 @@ class _PlainLists:
                 user, k = query.pop("user", None), int(query.pop("k", DEFAULT_K))
                 if not query and k <= MAX_K and len(user or "") <= ID_CHARACTERS:
                     body = self._service.lists.get(user, k)
-                    answer = Response(body, media_type="application/json")
+                    answer = Response(body, media_type="application/json") if body else answer
         await answer(scope, receive, send)
 
 
@@ -142,5 +142,7 @@ async def _problem(_: Request, error: Exception) -> JSONResponse:
             path = []
         place = [f"row {p + 1}" if isinstance(p, int) else ascii(p)[1:-1] for p in path[:3]]
         message = f"{', '.join(place) or source}: {first['msg']}."
+        if isinstance(first["input"], bytes):
+            message = "Send the body as JSON, with Content-Type: application/json."
     status = _STATUSES.get(type(error), 422)
     return JSONResponse({"detail": message}, status)

@@ -67,7 +67,7 @@ def writing_routes(service: Service, metrics: Metrics) -> APIRouter:
 
     def done(kind: str, count: int) -> int:
         metrics.changes.labels(kind).inc(count)
-        service.refresh()
+        service.lists.refresh()
         return count
 
     @router.post("/reviews")

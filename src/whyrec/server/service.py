@@ -36,12 +36,22 @@ class Lists:
         self._model = model
         self._kept: OrderedDict[tuple[str | None, int], _Answer] = OrderedDict()
         self._bytes = 0
+        self._refreshed = 0
+        self.refresh()
 
-    def get(self, user: str | None, k: int) -> bytes:
-        """Not safe in threads."""
+    def refresh(self) -> None:
+        """Do the slow work that follows a change, so that no reader has to. Safe in threads."""
+        if (stamp := self._model.catch_up()) != self._refreshed:
+            self._model.opinions.refresh()
+            self._refreshed = stamp
+
+    def get(self, user: str | None, k: int) -> bytes | None:
+        """For the event loop alone. None where the list might have to wait for a `refresh`."""
         model, stamp = self._model, self._model.catch_up()
         answer = self._kept.get((user, k))
         if answer is None or model.changed_since(answer.stamp, user, answer.items):
+            if stamp != self._refreshed:
+                return None
             found = model.recommend(user, k)
             items = tuple(model.catalogue.places[each.item] for each in found)
             self._bytes -= _size(answer) if answer else 0
@@ -62,15 +72,8 @@ class Service:
         self._folder = folder.absolute()
         self._saved = last_saved(self._folder)
         self.model = self._ready()
-        self._refreshed = 0
         self._complaint = ""
         self.lists = Lists(self.model)
-
-    def refresh(self) -> None:
-        """Do the work that follows a change now, so that no reader has to."""
-        if (stamp := self.model.catch_up()) != self._refreshed:
-            self._refreshed = stamp
-            self.model.opinions.refresh()
 
     def follow(self) -> None:
         """Switch to a newly saved model. The old one answers until the new one is ready."""
@@ -80,7 +83,7 @@ class Service:
                 self.model = self._ready()
                 self.lists = Lists(self.model)
                 gc.collect()
-            self.refresh()
+            self.lists.refresh()
         except StoreError as error:
             if str(error) != self._complaint:
                 self._complaint = str(error)
