@@ -98,7 +98,7 @@ def _best(found: pl.DataFrame, opinions: pl.DataFrame) -> pl.DataFrame:
     verdicts = opinions.group_by("item", "quote").agg(pl.col("sentiment").sum().sign())
     return (
         found.filter(is_quotable())
-        .with_columns(sentiment=0, confidence=1.0)
+        .with_columns(sentiment=0, confidence=1.0, aspect=pl.lit(None, pl.String))
         .sort("distance", quotability(), descending=[False, True], maintain_order=True)
         .unique(["item", "quote"], keep="first", maintain_order=True)
         .unique("source", keep="first", maintain_order=True)

@@ -22,6 +22,9 @@ LADDERS = {
     "confidence": (1.0, 4.0, 16.0, 48.0, 128.0, 320.0),
 }
 RATINGS_PENALTY = 10.0
+# More dimensions rank a large catalogue better, but hardly move the best penalty and confidence.
+SEARCH_DIMENSIONS, MOST_DIMENSIONS = 128, 512
+ITEMS_A_DIMENSION, MOST_NUMBERS = 20, 64_000_000
 # The best L2 grows about so with the confidence, which lets each be searched for by itself.
 PENALTY_POWER = 0.75
 
@@ -29,7 +32,8 @@ PENALTY_POWER = 0.75
 class FactorSettings(Settings):
     feedback: Literal["implicit", "ratings"] = "implicit"
     """Learn who chose what (Hu, Koren and Volinsky, 2008), or stars with user and item biases."""
-    dimensions: int = Field(default=128, ge=1, le=2048)
+    dimensions: int | None = Field(default=None, ge=1, le=2048)
+    """Unset, it is from 128 to 512, by the size of the catalogue."""
     epochs: int = Field(default=10, ge=1)
     patience: Literal[0] = 0
     """There is no early stopping: exactly `epochs` are run."""
@@ -87,7 +91,7 @@ def factors_of_ratings(
         targets, features = ratings.copy(), fixed.copy()
         targets.data -= mean + fixed[ratings.indices, -1]
         features[:, -1] = 1
-        return solve_rows(targets, features / root) / root
+        return np.asarray(solve_rows(targets, features / root) / root)
 
     by_user = rated.matrix(data.item_count, rated.ratings)
     by_item = by_user.T.tocsr()
@@ -102,8 +106,15 @@ def factors_of_ratings(
 
 
 def _random_vectors(count: int, settings: FactorSettings, seed: int) -> Vectors:
+    assert settings.dimensions is not None
     rng = np.random.default_rng(seed)
     return rng.normal(0, 0.1, (count, settings.dimensions)).astype(np.float32)
+
+
+def _dimensions_for(data: TrainingData) -> int:
+    affordable = MOST_NUMBERS // (data.user_count + data.item_count)
+    wanted = min(data.item_count // ITEMS_A_DIMENSION, affordable, MOST_DIMENSIONS)
+    return max(wanted // 64 * 64, SEARCH_DIMENSIONS)
 
 
 class MatrixFactorisation(VectorModel[FactorSettings]):
@@ -116,13 +127,17 @@ class MatrixFactorisation(VectorModel[FactorSettings]):
     @classmethod
     def completed(cls, data: TrainingData, settings: FactorsT, seed: int) -> FactorsT:
         """The settings with a value for each one that is needed and unset."""
+        width = settings.dimensions or _dimensions_for(data)
         if settings.feedback == "implicit":
-            return choose_unset(
-                settings, LADDERS, data, lambda rows, s: cls.fit_exactly(rows, s, seed).score, seed
+            narrow = settings.model_copy(update={"dimensions": min(width, SEARCH_DIMENSIONS)})
+            chosen = choose_unset(
+                narrow, LADDERS, data, lambda rows, s: cls.fit_exactly(rows, s, seed).score, seed
             )
+            return chosen.model_copy(update={"dimensions": width})
         if np.isnan(data.histories.ratings).all():
             raise InputError("feedback=ratings needs ratings, and no user's review has one.")
-        return settings.model_copy(update={"penalty": settings.penalty or RATINGS_PENALTY})
+        penalty = settings.penalty or RATINGS_PENALTY
+        return settings.model_copy(update={"dimensions": width, "penalty": penalty})
 
     @classmethod
     def fit_exactly(cls, data: TrainingData, settings: FactorSettings, seed: int) -> Self:
@@ -132,7 +147,7 @@ class MatrixFactorisation(VectorModel[FactorSettings]):
     @classmethod
     def suggest(cls, trial: "Trial") -> dict[str, object]:
         return {
-            "dimensions": trial.suggest_categorical("dimensions", [32, 64, 128, 256]),
+            "dimensions": trial.suggest_categorical("dimensions", [32, 64, 128, 256, 512]),
             "penalty": trial.suggest_float("penalty", 1, 50, log=True),
             "confidence": trial.suggest_float("confidence", 1, 300, log=True),
         }

@@ -73,6 +73,16 @@ def test_a_reader_is_not_quoted_to_themselves(small):
     assert "cat" not in quoted
 
 
+def test_a_deleted_review_is_no_longer_quoted_and_a_posted_one_is(small, tmp_path):
+    small.save(tmp_path / "shop")
+    model, posted = whyrec.load(tmp_path / "shop"), "The battery is easy to swap."
+    model.delete_review("cat", "lamp")
+    model.add_reviews([{"user": "ivy", "item": "lamp", "text": posted}])
+    quoted = [quote.text for quote in model.explain("ann", "lamp").quotes]
+    assert posted in quoted
+    assert not any(text in LAMP["cat"] for text in quoted)
+
+
 def test_with_no_weight_it_ranks_as_mf(shop, factors_order):
     assert ranked(whyrec.fit(shop[0], model="hrs", settings=FIXED | {"weight": 0})) == factors_order
 
