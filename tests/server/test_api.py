@@ -1,6 +1,8 @@
 """The routes, in process."""
 
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -8,6 +10,7 @@ import whyrec
 from whyrec.demo import SAMPLE_USER
 from whyrec.server import service
 from whyrec.server.schemas import MAX_BODY_BYTES, MAX_K, MAX_ROWS
+from whyrec.text import tagger
 
 HEAVY = "The weight is terrible and ruined my whole trip."
 
@@ -143,6 +146,39 @@ def test_a_remembered_list_is_dropped_by_the_changes_that_reach_it(client, folde
         change()
         client.post("/v1/reviews", json=[])  # brings the server's refresh forward
         assert before != answer() == whyrec.load(folder).recommend(SAMPLE_USER, 2).to_dict()
+
+
+def test_a_list_may_lag_behind_an_unanswered_post_but_never_a_deletion(folder):
+    lists = service.Lists(model := whyrec.load(folder))
+    model.warm()
+    before, first = lists.get(SAMPLE_USER, 1), model.recommend(SAMPLE_USER)[0]
+    model.add_reviews({"user": "new", "item": first.item, "text": HEAVY})
+    assert lists.get(SAMPLE_USER, 1) is None
+    assert lists.get(SAMPLE_USER, 1, posting=True) == before
+    lists.refresh()
+    assert lists.get(SAMPLE_USER, 1) not in (before, None)
+    model.delete_user("new")
+    assert lists.get(SAMPLE_USER, 1, posting=True) is None
+
+
+def test_a_post_that_is_being_tagged_holds_up_no_reader(client, monkeypatch):
+    tagging, may_finish, tag = threading.Event(), threading.Event(), tagger.tag
+
+    def held_tag(reviews):
+        tagging.set()
+        assert may_finish.wait(60)
+        return tag(reviews)
+
+    monkeypatch.setattr(tagger, "tag", held_tag)
+    with ThreadPoolExecutor() as pool:
+        post = pool.submit(
+            client.post, "/v1/reviews", json=[{"user": "u", "item": "i", "text": HEAVY}]
+        )
+        assert tagging.wait(60)
+        assert listed(client, user=SAMPLE_USER)
+        assert listed(client, cares_about="weight")
+        may_finish.set()
+        assert post.result().is_success
 
 
 def test_a_damaged_new_version_leaves_the_old_one_serving(client, folder, until, caplog):

@@ -1,7 +1,9 @@
 """The mentions table, indexed for the questions that a request asks of it."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +26,7 @@ from whyrec.text.aspects import Aspect
 
 SUMMARISED_SENTENCES = 300
 WARMED_ITEMS, WARMED_AT_ONCE = 10_000, 250
+_may_lag = ContextVar("may_lag", default=False)
 
 
 class Opinions:
@@ -81,6 +84,16 @@ class Opinions:
                     }
         return [self._evidence[item][1] for item in items]
 
+    @staticmethod
+    @contextmanager
+    def as_last_gathered() -> Iterator[None]:
+        """Inside this block, do not wait for the evidence of an item that has changed."""
+        token = _may_lag.set(True)
+        try:
+            yield
+        finally:
+            _may_lag.reset(token)
+
     def warm(self) -> None:
         """Gather the most reviewed items' evidence now, and not in the requests that need it."""
         counts = np.bincount(self._data.row_items, minlength=self._data.item_count)
@@ -125,7 +138,8 @@ class Opinions:
 
     def _stale(self, items: Sequence[int]) -> dict[int, int | None]:
         known, stamp = self._evidence, self._overlay.edited_items.get
-        return {i: stamp(i) for i in items if i not in known or known[i][0] != stamp(i)}
+        exact = not _may_lag.get()
+        return {i: stamp(i) for i in items if i not in known or (exact and known[i][0] != stamp(i))}
 
     def _rated(self, mentions: pl.LazyFrame) -> pl.LazyFrame:
         ratings = self._data.corpus.reviews["rating"]

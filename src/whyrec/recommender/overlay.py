@@ -29,6 +29,7 @@ class Overlay:
         self.edited_users: dict[str, int] = {}
         self.edited_items: dict[int, int] = {}
         """For each user or item whose reviews have changed, the stamp of the last change."""
+        self.last_deletion = 0
         self._by_owner: dict[int, dict[int, Change]] = defaultdict(dict)
         self._by_item: dict[int, dict[int, Change]] = defaultdict(dict)
 
@@ -91,6 +92,7 @@ class Overlay:
             if change.kind == "review":
                 self._post(change)
             elif change.kind == "deletion":
+                self.last_deletion = change.stamp
                 self._drop_posts(change)
                 if (user := self._fitted_user(change.owner)) is not None:
                     self._hide_rows_of(user, change)

@@ -118,7 +118,7 @@ class _PlainLists:
                 query = dict(parse_qsl(scope["query_string"].decode("ascii"), True))
                 user, k = query.pop("user", None), int(query.pop("k", DEFAULT_K))
                 if not query and k <= MAX_K and len(user or "") <= ID_CHARACTERS:
-                    body = self._service.lists.get(user, k)
+                    body = self._service.lists.get(user, k, self._service.posts_in_flight > 0)
                     answer = Response(body, media_type="application/json") if body else answer
         await answer(scope, receive, send)
 

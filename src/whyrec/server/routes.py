@@ -75,9 +75,13 @@ def writing_routes(service: Service, metrics: Metrics) -> APIRouter:
         rows: Annotated[list[PostedReview], Body(max_length=MAX_ROWS)],
     ) -> Stored:
         """Store reviews, all or none. They are on disk before the answer. It is safe to retry."""
-        count = await to_thread.run_sync(
-            lambda: done("review", service.model.add_checked(rows)), limiter=taggers
-        )
+        service.posts_in_flight += 1
+        try:
+            count = await to_thread.run_sync(
+                lambda: done("review", service.model.add_checked(rows)), limiter=taggers
+            )
+        finally:
+            service.posts_in_flight -= 1
         return Stored(stored=count, ignored_fields=ignored_fields(rows))
 
     @router.delete("/reviews")

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import threading
 from collections import OrderedDict
 from pathlib import Path
 from typing import NamedTuple
@@ -37,25 +38,32 @@ class Lists:
         self._kept: OrderedDict[tuple[str | None, int], _Answer] = OrderedDict()
         self._bytes = 0
         self._refreshed = 0
+        self._refreshing = threading.Lock()
         self.refresh()
 
     def refresh(self) -> None:
         """Do the slow work that follows a change, so that no reader has to. Safe in threads."""
-        if (stamp := self._model.catch_up()) != self._refreshed:
-            self._model.opinions.refresh()
-            self._refreshed = stamp
+        with self._refreshing:
+            if (stamp := self._model.catch_up()) != self._refreshed:
+                self._model.opinions.refresh()
+                self._refreshed = stamp
 
-    def get(self, user: str | None, k: int) -> bytes | None:
-        """For the event loop alone. None where the list might have to wait for a `refresh`."""
+    def get(self, user: str | None, k: int, posting: bool = False) -> bytes | None:
+        """For the event loop alone. None where the list has to wait for a `refresh`.
+
+        While `posting`, it need not wait to quote reviews whose post has not been answered yet.
+        """
         model, stamp = self._model, self._model.catch_up()
         answer = self._kept.get((user, k))
         if answer is None or model.changed_since(answer.stamp, user, answer.items):
-            if stamp != self._refreshed:
+            refreshed = self._refreshed
+            if stamp != refreshed and (not posting or model.overlay.last_deletion > refreshed):
                 return None
-            found = model.recommend(user, k)
+            with model.opinions.as_last_gathered():
+                found = model.recommend(user, k)
             items = tuple(model.catalogue.places[each.item] for each in found)
             self._bytes -= _size(answer) if answer else 0
-            answer = self._kept[user, k] = _Answer(_to_json(found), stamp, items)
+            answer = self._kept[user, k] = _Answer(_to_json(found), refreshed, items)
             self._bytes += _size(answer)
         self._kept.move_to_end((user, k))
         while self._bytes > REMEMBERED_BYTES:
@@ -74,6 +82,7 @@ class Service:
         self.model = self._ready()
         self._complaint = ""
         self.lists = Lists(self.model)
+        self.posts_in_flight = 0
 
     def follow(self) -> None:
         """Switch to a newly saved model. The old one answers until the new one is ready."""
