@@ -23,7 +23,20 @@ def run(python, folder, parts, model, settings):
     return json.loads(printed.splitlines()[-1])
 
 
+def restore_old_dgl_names():
+    """RecBole's KGAT makes two calls that DGL 1.1 has renamed."""
+    import dgl
+
+    subgraph = dgl.edge_subgraph
+    dgl.edge_subgraph = lambda graph, edges, preserve_nodes: subgraph(
+        graph, edges, relabel_nodes=not preserve_nodes
+    )
+    dgl.DGLGraph.adjacency_matrix = dgl.DGLGraph.adj_external
+
+
 def main(name, settings):
+    if name == "KGAT":
+        restore_old_dgl_names()
     del sys.argv[1:]  # RecBole would read them as its own
     from recbole.config import Config
     from recbole.data import create_dataset, data_preparation

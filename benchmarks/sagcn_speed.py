@@ -150,9 +150,8 @@ def main():
     print(f"{torch.get_num_threads()} threads, {len(contest.everyone.items):,} training rows")
     report("an epoch", seconds(contest.plain_epoch, 3), seconds(contest.our_epoch, 3))
     report("an evaluation", seconds(contest.plain_ndcg, 3), seconds(contest.our_ndcg, 3))
-    print(
-        f"NDCG@20 after 3 epochs: plain {100 * contest.plain_ndcg():.2f}, whyrec {100 * contest.our_ndcg():.2f}"
-    )
+    plain, ours = 100 * contest.plain_ndcg(), 100 * contest.our_ndcg()
+    print(f"NDCG@20 after 3 epochs: plain {plain:.2f}, whyrec {ours:.2f}")
     if arguments.recbole:
         against_recbole(data, arguments.recbole)
     if arguments.to_best:

@@ -131,11 +131,20 @@ def test_figure_1_removal_lowers_the_praised_actors_thriller(seed):
     def standing(removal):
         settings = {"removal": removal, "epochs": 30, "patience": 0}
         fitted = whyrec.fit(**cinema(), model="askat", settings=settings, seed=seed)
-        found = fitted.explain("ann", THAT_ACTORS_THRILLER)
-        return found.score, found.rank
+        listed = fitted.recommend("ann", k=100)
+        ranks = [found.rank for found in listed if "Thriller" in found.item]
+        return fitted.explain("ann", THAT_ACTORS_THRILLER), sum(ranks)
 
-    print(standing(True), standing(False))
-    assert standing(True)[0] < standing(False)[0]
+    (removed, thrillers_removed), (kept, thrillers_kept) = standing(True), standing(False)
+    assert removed.score < kept.score - 0.05
+    assert removed.rank >= kept.rank
+    assert thrillers_removed > thrillers_kept
+    [penalty] = [reason for reason in removed.reasons if reason.kind == "wanted_attribute"]
+    assert "Thriller" in penalty.text
+    assert penalty.contribution == pytest.approx(-0.2 * np.log(4) / np.log(32))
+    assert sum(reason.contribution for reason in removed.reasons) == pytest.approx(
+        removed.score, abs=1e-5
+    )
 
 
 def test_reasons_name_the_praised_path_and_what_was_left_out(tmp_path):

@@ -33,25 +33,32 @@ class AttentionLearner(Learner):
     ) -> None:
         self.graph, self._settings, self._backend = graph, settings, backend
         self.nodes = xavier(rng, backend, graph.node_count, settings.dimensions)
+
+        def weights(shape: tuple[int, int]) -> Tensor:
+            if settings.start == "xavier":
+                return xavier(rng, backend, *shape)
+            return torch.eye(*shape, device=backend.device, requires_grad=True)
+
         count = 1 if settings.aggregator == "gcn" else 2
-        self.layers = [
-            [xavier(rng, backend, *shape) for _ in range(count)]
-            for shape in pairwise(settings.widths)
-        ]
+        self.layers = [[weights(s) for _ in range(count)] for s in pairwise(settings.widths)]
         self.transr = TransR(graph, self.nodes, backend, rng)
-        weights = [weight for layer in self.layers for weight in layer]
-        self._ranking_adam = Adam([self.nodes, *weights], settings.learning_rate)
-        self._graph_adam = Adam(
-            self.transr.parameters, settings.learning_rate * settings.graph_pace
+        self._weights = [weight for layer in self.layers for weight in layer]
+        rate = settings.learning_rate
+        adams = self._node_adam, self._layer_adam, self._graph_adam = (
+            Adam([self.nodes], rate),
+            Adam(self._weights, rate * settings.layer_pace),
+            Adam(self.transr.parameters, rate * settings.graph_pace),
         )
-        self.parameters = [*self.transr.parameters, *weights]
-        self.optimiser_state = self._ranking_adam.state + self._graph_adam.state
+        self.parameters = [*self.transr.parameters, *self._weights]
+        self.optimiser_state = [tensor for adam in adams for tensor in adam.state]
         self.refresh()
 
     def epoch(self, batches: Iterable[Batch], rng: np.random.Generator) -> None:
         sizes = []
         for batch in batches:
-            self._ranking_adam.step(self.gradients(batch))
+            gradients = self.gradients(batch)
+            self._node_adam.step(gradients[:1])
+            self._layer_adam.step(gradients[1:])
             sizes.append(len(batch.users))
         for size in sizes:
             loss = self.transr.loss(*self.transr.draw(size, rng))
@@ -76,7 +83,7 @@ class AttentionLearner(Learner):
         loss = RankingLoss(fixed, batch, self.graph.user_count, self._backend)
         slopes = [loss.gradient(block, torch.empty_like(block)) for block in fixed]
         slopes[0].addcmul_(loss.uses, fixed[0], value=self._settings.l2)
-        return list(torch.autograd.grad(blocks, self._ranking_adam.parameters, slopes))
+        return list(torch.autograd.grad(blocks, [self.nodes, *self._weights], slopes))
 
     @torch.no_grad()
     def vectors(self) -> tuple[Vectors, Vectors]:

@@ -1,18 +1,21 @@
 """The fitted models: vectors, and enough of the graph to tell the paths behind a score."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from whyrec.models.askat.graph import Knowledge
 from whyrec.models.askat.settings import AskatSettings, KgatSettings
-from whyrec.models.base import Arrays, Part, Run
+from whyrec.models.base import Arrays, Contributions, Part, Run
 from whyrec.models.training import require_torch
 from whyrec.models.training_data import TrainingData
 from whyrec.models.vector_model import VectorModel, vector_arrays
 from whyrec.ranking import Histories
+from whyrec.ranking.topk import Scores
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -58,7 +61,9 @@ class AttentionModel(VectorModel[SettingsT]):
             zip(self.arrays["fact_entities"][own], self.arrays["fact_inward"][own], strict=True)
         )
         said = self._opinions(history)
-        removal = isinstance(self.settings, AskatSettings) and self.settings.removal
+        settings = self.settings
+        # A user first reads their own view of an item at the second layer.
+        removal = isinstance(settings, AskatSettings) and settings.removal and settings.layers > 1
         best: dict[int, tuple[float, int, int, int]] = {}
         for source in history.items.tolist():
             facts = self._rows("fact", source)
@@ -66,7 +71,7 @@ class AttentionModel(VectorModel[SettingsT]):
             for entity, weight in zip(entities.tolist(), weights.tolist(), strict=True):
                 if entity in onward and source != item:
                     sentiment, term = said.get((source, entity), (0, -1))
-                    if sentiment < 0 and not (removal and self.settings.layers > 1):
+                    if sentiment < 0 and not removal:
                         continue
                     path = weight * onward[entity], source, entity, term
                     best[sentiment] = max(best.get(sentiment, path), path)
@@ -116,6 +121,43 @@ class Kgat(AttentionModel[KgatSettings]):
 
 class Askat(AttentionModel[AskatSettings]):
     settings_class = AskatSettings
+
+    def score(self, histories: Histories) -> Scores:
+        scores = super().score(histories)
+        if not histories.edited:
+            penalties = self._disliked[histories.users] @ self._penalties
+            rows = np.repeat(np.arange(len(histories)), np.diff(penalties.indptr))
+            scores[rows, penalties.indices] -= penalties.data
+        return scores
+
+    def contributions(self, history: Histories, items: NDArray[np.int32]) -> Contributions:
+        parts, values = shared = super().contributions(history, items)
+        if history.edited or not len(entities := self._disliked[history.users].indices):
+            return shared
+        avoided = [Part("wanted_attribute", attribute=self._text("label", e)) for e in entities]
+        penalties = self._penalties[entities][:, items].toarray().T
+        return Contributions([*parts, *avoided], np.hstack([values, -penalties]))
+
+    @cached_property
+    def _disliked(self) -> csr_array:
+        """Users × entities: 1 where a user's reviews pan the entity more often than they praise it."""
+        verdicts = self._matrix("opinion", self.arrays["opinion_sentiments"])
+        verdicts.sum_duplicates()
+        return (verdicts < 0).astype(np.float32)
+
+    @cached_property
+    def _penalties(self) -> csr_array:
+        """Entities × items. Training undoes most of a removal, so this is what makes it tell."""
+        entities, item_count = self.arrays["fact_entities"], len(self.arrays["items"])
+        rarity = np.log(item_count / np.bincount(entities)[entities]) / np.log(max(item_count, 2))
+        return self._matrix(
+            "fact", self.settings.aversion * self.settings.removal * rarity
+        ).T.tocsr()
+
+    def _matrix(self, table: str, values: NDArray[np.number]) -> csr_array:
+        columns, starts = self.arrays[f"{table}_entities"], self.arrays[f"{table}_starts"]
+        shape = len(starts) - 1, len(self.arrays["label_starts"]) - 1
+        return csr_array((values.astype(np.float32), columns, starts), shape, copy=True)
 
     @classmethod
     def suggest(cls, trial: "Trial") -> dict[str, object]:

@@ -18,6 +18,8 @@ class KgatSettings(TrainingSettings):
         "batch_size": 1024,
         "learning_rate": 0.001,
         "graph_pace": 1.0,
+        "layer_pace": 1.0,
+        "start": "xavier",
         "l2": 1e-5,
         "negatives": 1,
         "stop_on": "recall@20",
@@ -28,6 +30,7 @@ class KgatSettings(TrainingSettings):
         "least_links": 1,
         "topics": "auto",
         "summary": 5,
+        "aversion": 0.0,
     }
 
     layers: int = Field(3, ge=1, le=8)
@@ -39,8 +42,13 @@ class KgatSettings(TrainingSettings):
     learning_rate: float = Field(0.01, gt=0)
     l2: float = Field(0.1, ge=0)
     negatives: int = Field(32, ge=1, le=256)
-    graph_pace: float = Field(0.1, ge=0)
+    graph_pace: float = Field(0.03, ge=0)
     """TransR's step size, as a share of `learning_rate`."""
+    layer_pace: float = Field(0.03, ge=0)
+    """The step size of the aggregators' weights, as a share of `learning_rate`."""
+    start: Literal["identity", "xavier"] = "identity"
+    """How the aggregators' weights begin. With `identity` a layer first passes its input on."""
+    patience: int = Field(10, ge=0)
     least_links: int = Field(2, ge=1)
     """Leave out entities that are in fewer triples than this."""
     topics: Literal["auto", "always", "never"] = "auto"
@@ -60,6 +68,8 @@ class AskatSettings(KgatSettings):
     """Eq. 1: added to a liked node's attention logit, where other nodes get 1 - alpha."""
     removal: bool = True
     """Leave a disliked node out of that user's view of the item."""
+    aversion: float = Field(0.2, ge=0)
+    """With `removal`, the most score that an item loses for having a node that the user dislikes."""
     summary: int = Field(5, ge=0)
     """Count only the opinions in a summary of so many sentences. With 0, count them all."""
     threshold: float = Field(THRESHOLD, ge=0, le=1)
