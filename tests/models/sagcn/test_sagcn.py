@@ -81,7 +81,9 @@ def test_a_setting_overrides_the_preset():
 
 @pytest.mark.parametrize("model", ["sagcn", "lightgcn-lda"])
 def test_with_no_text_it_is_lightgcn_and_the_papers_form_is_refused(model):
-    ours, lightgcn = (whyrec.fit(REVIEWS, model=name) for name in (model, "lightgcn"))
+    ours, lightgcn = (
+        whyrec.fit(REVIEWS, model=name, settings={"dimensions": 8}) for name in (model, "lightgcn")
+    )
     assert ours.recommend("a").to_dict() == lightgcn.recommend("a").to_dict()
     with pytest.raises(whyrec.InputError, match="No review has text"):
         whyrec.fit(REVIEWS, model=model, settings={"preset": "paper"})

@@ -51,10 +51,9 @@ DESIGNS = {
         [
             _edges("mentions only", 0, False),
             _edges("mentions, whole graph", 0, True),
-            _edges("others at 0.05", 0.05, True),
-            _edges("others at 0.25", 0.25, True),
+            _edges("others at 0.1", 0.1, True),
             _edges("others at 0.5", 0.5, True),
-            _edges("0.25, complaints apart", 0.25, True, by_sentiment=True),
+            _edges("0.5, complaints apart", 0.5, True, by_sentiment=True),
         ],
     ),
     "sagcn-layers": _sweep("SAGCN's layers", "sagcn", "layers", range(1, 8)),

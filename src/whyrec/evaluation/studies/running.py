@@ -146,7 +146,7 @@ class _Runs:
         settings = _settings(variant, self._shared)
         if variant.as_wide_as_sagcn:
             sagcn = self.results(Variant("", "sagcn"))[0]
-            settings["dimensions"] *= len(sagcn.model_notes["blocks"])
+            settings["dimensions"] = sagcn.settings["dimensions"] * len(sagcn.model_notes["blocks"])
         if (key := f"{variant.model} {settings}") not in self._done:
             entrants = [Entrant(variant.model, settings, str(seed), seed) for seed in self.seeds]
             found = evaluate_on(self._holdout, entrants, k=_KS, device=self._device)

@@ -140,7 +140,7 @@ class Askat(AttentionModel[AskatSettings]):
 
     @cached_property
     def _disliked(self) -> csr_array:
-        """Users × entities: 1 where a user's reviews pan the entity more often than they praise it."""
+        """Users × entities: 1 where the user pans the entity more often than they praise it."""
         verdicts = self._matrix("opinion", self.arrays["opinion_sentiments"])
         verdicts.sum_duplicates()
         return (verdicts < 0).astype(np.float32)

@@ -69,7 +69,7 @@ class AskatSettings(KgatSettings):
     removal: bool = True
     """Leave a disliked node out of that user's view of the item."""
     aversion: float = Field(0.2, ge=0)
-    """With `removal`, the most score that an item loses for having a node that the user dislikes."""
+    """With `removal`, the most that an item loses for having a node that the user dislikes."""
     summary: int = Field(5, ge=0)
     """Count only the opinions in a summary of so many sentences. With 0, count them all."""
     threshold: float = Field(THRESHOLD, ge=0, le=1)

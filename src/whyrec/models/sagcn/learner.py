@@ -18,6 +18,7 @@ from whyrec.ranking import Histories
 from whyrec.ranking.sampling import Batch
 
 INITIAL_SPREAD = 0.1
+UNDAMPED_WIDTH = 64
 
 
 def adjacency(histories: Histories, item_count: int, weights: NDArray[np.float32]) -> csr_array:
@@ -45,6 +46,8 @@ class GraphLearner(Learner):
         self._user_count, self._settings, self._backend = user_count, settings, backend
         self._graphs = [backend.matrix(graph) for graph in graphs]
         shape = graphs[0].shape[0], settings.dimensions
+        width = len(graphs) * settings.dimensions
+        self._damping = min(1, UNDAMPED_WIDTH / width) if settings.damped else 1
         # Eq. 1. The product is made by PyTorch, whose rows start on cache lines.
         self.parameters = [
             INITIAL_SPREAD * backend.tensor(rng.standard_normal(shape, np.float32)) for _ in graphs
@@ -61,12 +64,12 @@ class GraphLearner(Learner):
 
     def gradients(self, batch: Batch) -> Iterable[Tensor]:
         """Of Eq. 6, one block at a time, so that each is used while it is still in the cache."""
-        scale = (self._settings.layers + 1) ** -2
+        scale = self._damping / (self._settings.layers + 1) ** 2
         loss = RankingLoss(self._forward(), batch, self._user_count, self._backend, scale)
         for graph, block, sums in zip(self._graphs, self.parameters, self._sums, strict=True):
             # The graph is symmetric, so the backward pass is the forward pass again.
             gradient = self._sum_layers(graph, loss.gradient(sums, self._slope), out=sums)
-            yield gradient.addcmul_(loss.uses, block, value=self._settings.l2)
+            yield gradient.addcmul_(loss.uses, block, value=self._damping * self._settings.l2)
 
     def vectors(self) -> tuple[Vectors, Vectors]:
         joined = torch.cat(self._forward(), dim=1).div_(self._settings.layers + 1)  # Eq. 3 and 4

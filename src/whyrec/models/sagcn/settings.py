@@ -21,6 +21,7 @@ class LightGcnSettings(TrainingSettings):
         "stop_on": "recall@10",
         "validation_users": MOST_USERS,
         "refit": False,
+        "damped": False,
         "graphs": 8,
         "unmentioned": 0.0,
         "whole_graph": False,
@@ -30,12 +31,16 @@ class LightGcnSettings(TrainingSettings):
     """Rounds of propagation."""
     dimensions: int = Field(64, ge=1, le=2048)
     """The width of each graph's vectors."""
+    damped: bool = True
+    """Divide scores and `l2` by the total width over 64, so that a wide model is no quicker to
+    overfit than a narrow one."""
 
 
 class ManyGraphSettings(LightGcnSettings):
+    dimensions: int = Field(32, ge=1, le=2048)
     graphs: int = Field(8, ge=1, le=64)
     """How many topics, or how many of the most mentioned aspects, get a graph."""
-    unmentioned: float = Field(0.25, ge=0, le=1)
+    unmentioned: float = Field(0.5, ge=0, le=1)
     """An edge's weight in a graph whose subject its review does not mention. A mention gives 1."""
     whole_graph: bool = True
     """Add a block for the graph of all interactions."""
