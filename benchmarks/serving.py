@@ -3,8 +3,8 @@
     python benchmarks/serving.py MODEL_FOLDER [--memory]
 
 It serves a copy of the folder on loopback, and asks for the top 10 with reasons and quotes over
-8 connections. The server remembers a list until a change reaches it, so first requests and
-repeated ones are measured apart.
+8 connections. The server makes users' top 10 at its start, and keeps each until a change reaches
+it. Asking each user once for the top 11 shows what a list costs when it has to be made.
 """
 
 import argparse
@@ -107,7 +107,7 @@ def posting(port: int, reviews: list[dict]) -> Iterator[list[float]]:
 def speed(port: int, server: psutil.Process, paths: list[str], reviews: list[dict]) -> None:
     rates = []
 
-    def phase(name: str, requests: Iterator[str]) -> int:
+    def phase(name: str, requests: Iterator[str]) -> None:
         before = sum(server.cpu_times()[:2])
         latencies, seconds = drive(port, requests, PHASE_SECONDS)
         work = (sum(server.cpu_times()[:2]) - before) / len(latencies)
@@ -117,13 +117,12 @@ def speed(port: int, server: psutil.Process, paths: list[str], reviews: list[dic
             f"{name:<30}{len(latencies):>9,}{rates[-1]:>10,.0f}{rates[-1] / rates[0]:>10.2f}"
             f"{median:>9.1f}{p99:>9.1f}{work * 1e6:>9,.0f}"
         )
-        return len(latencies)
 
     drive(port, repeat("/healthz"), 0.5)
     print(f"{'':<30} requests  a second  of empty   p50 ms   p99 ms   CPU µs")
     phase("empty route (/healthz)", repeat("/healthz"))
-    asked = phase("each user's first request", iter(paths))
-    phase("the same users again", cycle(paths[:asked]))
+    phase("top 10, every user in turn", cycle(paths))
+    phase("top 11, none made before", (f"{path}&k=11" for path in paths))
     with posting(port, reviews) as posts:
         phase("while reviews are posted", cycle(paths))
     print(f"{len(posts)} posts of {POSTED_AT_ONCE} reviews, median {np.median(posts) * 1e3:.0f} ms")

@@ -1,5 +1,6 @@
 """The routes, in process."""
 
+import json
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -126,6 +127,15 @@ def test_remembered_lists_stay_within_their_limit(folder, monkeypatch):
     again = lists.get(SAMPLE_USER, 10)
     assert again == first
     assert again is not first
+
+
+def test_prepared_lists_need_no_scoring(folder, monkeypatch):
+    lists = service.Lists(model := whyrec.load(folder))
+    lists.prepare(seconds=600)
+    expected = model.recommend(SAMPLE_USER).to_dict()
+    monkeypatch.setattr(model, "recommend", None)
+    assert all(lists.get(user, 10) for user in model.users)
+    assert json.loads(lists.get(SAMPLE_USER, 10)) == expected
 
 
 def test_a_remembered_list_is_dropped_by_the_changes_that_reach_it(client, folder):

@@ -30,6 +30,9 @@ def serve(
         list[str] | None, Option(metavar="NAME", help="A name that clients reach the server by.")
     ] = None,
     workers: Annotated[int, Option(min=1, help="Processes, each with a copy of the model.")] = 1,
+    warm_seconds: Annotated[
+        float, Option(min=0, help="The longest to spend at the start on making users' lists.")
+    ] = 10,
 ) -> None:
     """Serve a model over HTTP, with a web page. It learns from posted reviews as it runs."""
     from whyrec.server import running
@@ -41,6 +44,7 @@ def serve(
         token=token,
         allowed_hosts=allow_host or (),
         workers=workers,
+        warm_seconds=warm_seconds,
         on_listening=announce,
     )
 

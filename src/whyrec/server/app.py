@@ -41,9 +41,11 @@ def create_app(
     token: str | None = None,
     hosts: Sequence[str] = (),
     sample_users: Sequence[str] = (),
+    warm_seconds: float = 0,
 ) -> ASGIApp:
     """`hosts` are names to answer to besides loopback's. The page offers `sample_users`."""
     service, metrics = Service(Path(folder)), Metrics()
+    service.lists.prepare(warm_seconds)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -5,11 +5,11 @@ import re
 import socket
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from whyrec import progress
 from whyrec.errors import InputError
@@ -23,25 +23,16 @@ if TYPE_CHECKING:
 SWITCH_SECONDS = 0.0002
 
 
-@dataclass(frozen=True)
-class _Factory:
-    """Makes the application in whichever process serves it."""
+def _make_app(folder: Path, **arguments: Any) -> "ASGIApp":
+    """Runs in whichever process serves."""
+    from threadpoolctl import threadpool_limits
 
-    folder: Path
-    token: str | None
-    hosts: Sequence[str]
-    sample_users: Sequence[str]
+    from whyrec.server.app import create_app
 
-    def __call__(self) -> "ASGIApp":
-        from threadpoolctl import threadpool_limits
-
-        from whyrec.server.app import create_app
-
-        sys.setswitchinterval(SWITCH_SECONDS)
-        threadpool_limits(1, "blas")  # one user's products are too small to share out
-        return create_app(
-            self.folder, token=self.token, hosts=self.hosts, sample_users=self.sample_users
-        )
+    sys.setswitchinterval(SWITCH_SECONDS)
+    threadpool_limits(1, "blas")  # one user's products are too small to share out
+    with progress.task("Preparing the model"), progress.shown_by(None):
+        return create_app(folder, **arguments)
 
 
 def serve(
@@ -52,6 +43,7 @@ def serve(
     token: str | None = None,
     allowed_hosts: Sequence[str] = (),
     workers: int = 1,
+    warm_seconds: float = 10,
     sample_users: Sequence[str] = (),
     on_listening: Callable[[str], object] = lambda url: None,
 ) -> None:
@@ -69,7 +61,14 @@ def serve(
             "Set WHYREC_TOKEN to a long random string."
         )
     config = uvicorn.Config(
-        _Factory(Path(folder).absolute(), token, [host, *allowed_hosts], sample_users),
+        partial(
+            _make_app,
+            Path(folder).absolute(),
+            token=token,
+            hosts=[host, *allowed_hosts],
+            sample_users=sample_users,
+            warm_seconds=warm_seconds,
+        ),
         factory=True,
         workers=workers,
         ws="none",

@@ -3,10 +3,12 @@
 import gc
 import logging
 import threading
+import time
 from collections import OrderedDict
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 from pydantic import TypeAdapter
 
@@ -16,6 +18,7 @@ from whyrec.explain.results import Recommendations
 from whyrec.recommender.core import Recommender
 from whyrec.recommender.fitting import load
 from whyrec.recommender.posts import tag_posts
+from whyrec.server.schemas import DEFAULT_K
 from whyrec.store.folder import last_saved
 
 REMEMBERED_BYTES = 256 * 2**20
@@ -40,6 +43,15 @@ class Lists:
         self._refreshed = 0
         self._refreshing = threading.Lock()
         self.refresh()
+
+    def prepare(self, seconds: float) -> None:
+        """Make lists ahead of their requests. The longest histories take longest, and go first."""
+        data, deadline = self._model.data, time.monotonic() + seconds
+        for user in data.user_ids.gather(np.argsort(-data.histories.lengths, kind="stable")):
+            if time.monotonic() >= deadline or self._bytes > 0.9 * REMEMBERED_BYTES:
+                return
+            self.refresh()
+            self.get(user, DEFAULT_K)
 
     def refresh(self) -> None:
         """Do the slow work that follows a change, so that no reader has to. Safe in threads."""
