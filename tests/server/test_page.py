@@ -21,7 +21,7 @@ from playwright.sync_api import expect, sync_playwright  # noqa: E402
 
 TOKEN = "correct-horse"
 ODD_ITEM, ODD_TITLE = "a/b?#&", "<img src=x onerror=alert(1)> " + "W" * 80
-ODD_QUOTE = "🙂🙂 The weight is terrible <script>alert(1)</script> for me."
+ODD_QUOTE = "I think 🙂🙂 the price is terrible and it was not worth it <script>alert(1)</script>."
 expect.set_options(timeout=30_000)
 
 
@@ -109,6 +109,10 @@ def test_a_visitor_likes_and_dislikes_by_keyboard_alone(page, model):
     for _ in range(12):
         if not search.evaluate("box => box === document.activeElement"):
             page.keyboard.press("Tab")
+    page.keyboard.type("zzz")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No item matches.")).to_be_visible()
+    page.keyboard.press("ControlOrMeta+a")
     page.keyboard.type("wisp")
     page.keyboard.press("Enter")
     expect_list(page, model.recommend(liked="tent-1"))
@@ -147,7 +151,7 @@ def test_review_text_stays_text_with_its_term_marked(page):
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text(ODD_TITLE)
     expect(page.locator(".quote q")).to_have_text([ODD_QUOTE])
-    expect(page.locator("mark")).to_have_text(["weight"])
+    expect(page.locator("mark")).to_have_text(["price"])
     expect(page.locator("main img, main script")).to_have_count(0)
 
 

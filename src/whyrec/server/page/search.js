@@ -48,7 +48,8 @@ export function itemSearch(label, row) {
       close();
     } else if (event.key === "Enter" && event.target === input) {
       await find();
-      first(matches)?.click();
+      if (!first(matches)) return;
+      first(matches).click();
       input.select();
       close();
     } else if (step) {
