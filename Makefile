@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Benchmarks and the tagger's training read research corpora, which are not in the repository.
 DATA ?= data
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench accuracy llm-check tagger
 
 demo: .venv/base
 	$(BIN)/whyrec demo
@@ -15,6 +15,30 @@ lint: .venv/test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: .venv/benchmarks
+	$(BIN)/python -m benchmarks.tagger_speed $(DATA)/instruments/reviews.parquet
+	$(BIN)/python -m benchmarks.speed $(DATA)
+	$(BIN)/python -m benchmarks.sagcn_speed $(DATA)
+	$(BIN)/python -m benchmarks.askat_speed $(DATA)
+	$(BIN)/python -m benchmarks.hrs_speed $(DATA)
+
+accuracy: .venv/benchmarks
+	$(BIN)/python -m benchmarks.accuracy $(DATA) --ablate
+	$(BIN)/python -m benchmarks.tagger_quality $(DATA)
+
+llm-check: .venv/benchmarks
+	$(BIN)/python benchmarks/llm_protocol.py
+
+# Overwrites the shipped weights. WORK takes about 1 GB.
+tagger: WORK ?= build/tagger
+tagger: .venv/training
+	$(BIN)/python -m training.vocabulary
+	$(BIN)/python -m training.vectors $(DATA)
+	$(BIN)/python -m training.teacher $(DATA) $(WORK)
+	$(BIN)/python -m training.label $(DATA) $(WORK)
+	$(BIN)/python -m training.distil $(WORK)
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -22,7 +46,7 @@ lint: .venv/test
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-# .venv/test, .venv/benchmarks and .venv/training install that dependency group.
-.venv/%: .venv/base
+# Each of these installs the dependency group of its name.
+.venv/test .venv/benchmarks .venv/training: .venv/%: .venv/base
 	$(BIN)/python -m pip install --quiet --group $*
 	touch $@

@@ -44,7 +44,6 @@ def ablations(corpus, mentions):
     written = present["text"] or mentions is not None
     has = {
         "text": written,
-        "aspects": written,
         "attributes": len(corpus.graph),
         "time": present["time"],
         "ratings": present["rating"],
@@ -55,6 +54,8 @@ def ablations(corpus, mentions):
         for group in get_args(Group)
         if has[group]
     ]
+    if written:
+        entrants.append(Entrant("blend", {"aspect_signals": True}, "with aspects"))
     if present["time"]:
         entrants += [
             Entrant("blend", {"next_share": share}, f"next_share={share}") for share in (0, 1)

@@ -7,7 +7,6 @@ from whyrec.cli.terminal import console, inert
 from whyrec.explain.results import ItemProfile, Quote, Recommendation, Recommendations, Tally
 
 if TYPE_CHECKING:
-    from rich.table import Table
     from rich.text import Text
 
 WIDEST = 100
@@ -107,7 +106,7 @@ def _show_rows(rows: "Sequence[tuple[Text, Text]]") -> None:
     from rich.table import Table
 
     grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
-    grid.add_column(justify="right", min_width=12, max_width=20, overflow="fold")
+    grid.add_column(justify="right", min_width=14, max_width=22, overflow="fold")
     grid.add_column(overflow="fold")
     for row in rows:
         grid.add_row(*row)

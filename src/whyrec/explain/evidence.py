@@ -10,7 +10,7 @@ from whyrec.explain.results import Quote, Tally
 
 CANDIDATES = 6
 # How sure the tagger must be of a verdict, and of one that goes against its review's stars.
-SURE, SURE_AGAINST_STARS = 0.6, 0.8
+SURE, SURE_AGAINST_STARS = 0.6, 0.85
 
 _text = pl.col("quote")
 _length = _text.str.len_chars()

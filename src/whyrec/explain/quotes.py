@@ -14,13 +14,19 @@ def choose_quotes(
 ) -> tuple[list[Tally], list[Quote]]:
     """Up to `count` aspects, the reader's `interests` first. The reader is never quoted."""
     order = dict.fromkeys([*(name for name in interests if name in evidence), *evidence])
-    # One stray remark says little, so aspects with more than that come first.
-    aspects = sorted((evidence[name] for name in order), key=_is_thin)[:count]
+    aspects: list[AspectEvidence] = []
     chosen: list[Candidate] = []
-    # Complaints choose first, so that a sentence with both verdicts is never lost to the praise.
-    for aspect in aspects:
+    # One stray remark says little, so aspects with more than that come first. Complaints choose
+    # before praise, so that a sentence with both verdicts is never lost to the praise.
+    for aspect in sorted((evidence[name] for name in order), key=_is_thin):
+        if len(aspects) == count:
+            break
         if aspect.tally.complaints > STRAY_COMPLAINTS or not aspect.tally.praise:
-            chosen += _first_fresh(aspect.complaints, chosen, reader)
+            fresh = _first_fresh(aspect.complaints, chosen, reader)
+            if aspect.complaints and not fresh and len(evidence) > count:
+                continue  # its complaints are already quoted, under another aspect
+            chosen += fresh
+        aspects.append(aspect)
     for aspect in aspects:
         chosen += _first_fresh(aspect.praise, chosen, reader)
     place = {aspect.tally.aspect: i for i, aspect in enumerate(aspects)}
@@ -42,7 +48,7 @@ def _first_fresh(
             words, size = candidate.words, len(candidate.words)
             for other in chosen:
                 shared = len(words & other.words)
-                if shared >= NEAR_COPY * size or shared >= NEAR_COPY * len(other.words):
+                if shared >= NEAR_COPY * (size + len(other.words) - shared):
                     break
             else:
                 return [candidate]

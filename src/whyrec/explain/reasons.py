@@ -79,6 +79,26 @@ WORDS = {
     "link": ("It shares {attribute} with {source}, {history}",) * 2,
     "other": ("Smaller signals together",) * 2,
 }
+# The words for several parts of one kind, each from another item of the history.
+TOGETHER = {
+    "similar_item": (
+        "People who chose other items in your history also chose this",
+        "People who chose other items in your history tend to pass over this",
+    ),
+    "similar_reviews": (
+        "Its reviews resemble those of items in your history",
+        "Its reviews differ from those of items in your history",
+    ),
+    "shared_attribute": (
+        "It has things in common with items in your history, such as {shared}",
+        "It is of a different kind from items in your history",
+    ),
+    "linked_item": (
+        "The catalogue links it to items in your history",
+        "The catalogue sets it apart from items in your history",
+    ),
+    "related_item": ("It is loosely related to items in your history",) * 2,
+}
 # A drag on the score is worth its own line if it is this large beside the greatest part.
 NOTABLE_DRAG = 0.5
 NEGLIGIBLE = 0.03
@@ -97,8 +117,8 @@ class Wording:
     ratings: Mapping[int, float]
     """The user's rating of each item in their history, or NaN."""
 
-    def reason(self, part: Part, value: float, item: int) -> Reason:
-        text = WORDS[part.kind][(part.sentiment or value) < 0]
+    def reason(self, part: Part, value: float, item: int, *, several: bool = False) -> Reason:
+        text = (TOGETHER if several else WORDS)[part.kind][(part.sentiment or value) < 0]
         if part.item < 0:
             words = text.format(aspect=part.aspect, attribute=part.attribute)
             return Reason(part.kind, value, words + ".", None, part.aspect)
@@ -114,7 +134,9 @@ class Wording:
             aspect=part.aspect,
             attribute=part.attribute,
         )
-        return Reason(part.kind, value, words + ".", self.item_id(part.item), part.aspect)
+        return Reason(
+            part.kind, value, words + ".", None if several else self.item_id(part.item), part.aspect
+        )
 
 
 def reasons_for(
@@ -124,24 +146,46 @@ def reasons_for(
     wording: Wording,
     count: int,
 ) -> list[list[Reason]]:
-    """For each item its `count` greatest parts, any notable drag, and one line for the rest."""
+    """For each item: its greatest parts, what was asked for, any notable drag, and the rest.
+
+    A long history makes many small parts of one kind. After the first few, they share a line.
+    """
     parts, values = contributions
-    requested = [i for i, part in enumerate(parts) if part.kind in REQUESTED]
-    order = np.argsort(-values, axis=1, kind="stable")
-    columns = np.concatenate([order[:, :count], order[:, -1:]], axis=1).tolist()
+    rows, first = np.arange(len(items))[:, None], np.argsort(-values, axis=1)[:, : count - 1]
+    leading = values[rows, first]
+    rest = values.copy()
+    rest[rows, first] = 0
+    members: dict[str | int, list[int]] = {}
+    for column, part in enumerate(parts):
+        members.setdefault(part.kind if part.kind in TOGETHER else column, []).append(column)
+    lines = list(members.values())
+    totals = np.stack([rest[:, columns].sum(axis=1) for columns in lines], axis=1)
+    requested = [i for i, columns in enumerate(lines) if parts[columns[0]].kind in REQUESTED]
+
     explained = []
-    for item, score, row, (*greatest, least) in zip(
-        items, scores, values.tolist(), columns, strict=True
-    ):
-        floor = NEGLIGIBLE * max(row[greatest[0]], 0)
-        chosen = [i for i in greatest if row[i] > floor]
-        chosen += [i for i in requested if abs(row[i]) > floor and i not in chosen][:count]
-        if least not in chosen and -row[least] > NOTABLE_DRAG * max(row[greatest[0]], 0):
-            chosen.append(least)
-        reasons = [wording.reason(parts[i], row[i], item) for i in chosen]
-        # The rest is what the other parts really add up to, so a model that misreports shows it.
-        rest = sum(row) - sum(row[i] for i in chosen)
-        if abs(rest) > 1e-7 * abs(score) or not reasons:
-            reasons.append(wording.reason(Part("other"), rest, item))
+    for row, (item, total) in enumerate(zip(items, totals.tolist(), strict=True)):
+        top = leading[row].tolist()
+        greatest = max(*top, *total, 0)
+        floor = NEGLIGIBLE * greatest
+        reasons = [
+            wording.reason(parts[i], value, item)
+            for i, value in zip(first[row].tolist(), top, strict=True)
+            if value > floor
+        ]
+        order = sorted(range(len(lines)), key=total.__getitem__, reverse=True)
+        chosen = [i for i in order[: count - 1] if total[i] > floor]
+        chosen += [i for i in requested if abs(total[i]) > floor and i not in chosen][:count]
+        if order[-1] not in chosen and -total[order[-1]] > NOTABLE_DRAG * greatest:
+            chosen.append(order[-1])
+        for i in chosen:
+            shares = rest[row, lines[i]] * np.sign(total[i])
+            part = parts[lines[i][shares.argmax()]]
+            reasons.append(
+                wording.reason(part, total[i], item, several=np.count_nonzero(shares) > 1)
+            )
+        # This is what the other parts really add up to, so a model that misreports shows it.
+        other = sum(top) + sum(total) - sum(reason.contribution for reason in reasons)
+        if abs(other) > 1e-6 * abs(scores[row]) or not reasons:
+            reasons.append(wording.reason(Part("other"), other, item))
         explained.append(reasons)
     return explained

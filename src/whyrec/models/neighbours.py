@@ -1,14 +1,21 @@
 """Sparse item-to-item tables that keep only each item's strongest entries."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 from scipy.sparse import csr_array, eye_array, vstack
 
+from whyrec.cores import core_count
+from whyrec.models.selection import strongest_places
+
 # Multiplications allowed in a product: in all, or for each entry of the result.
 _FREE_WORK, _WORK_PER_ENTRY = 150_000_000, 100
 _ALWAYS_KEPT = 30
+_ROWS_AT_ONCE = 500
 
 
 def strongest(matrix: csr_array, count: int) -> csr_array:
@@ -35,62 +42,67 @@ def product(left: csr_array, right: csr_array, count: int, *, diagonal: bool = F
 
 
 def _exact_product(left: csr_array, right: csr_array, count: int, *, diagonal: bool) -> csr_array:
-    arrays = [
-        part
+    rows, width = left.shape[0], right.shape[1]
+    matrices = [
+        np.asarray(part, kind)
         for m in (left, right)
-        for part in (
-            m.indptr.astype(np.int64),
-            m.indices.astype(np.int32, copy=False),
-            m.data.astype(np.float32, copy=False),
-        )
+        for part, kind in ((m.indptr, np.int64), (m.indices, np.int32), (m.data, np.float32))
     ]
-    shape = left.shape[0], right.shape[1]
-    return csr_array(_product(*arrays, shape[1], min(count, shape[1]), diagonal), shape)
+
+    def block(first: int) -> csr_array:
+        stop = min(first + size, rows)
+        parts = _product(*matrices, first, stop, width, min(count, width), diagonal)
+        return csr_array(parts, (stop - first, width))
+
+    size = max(256, rows // 32)
+    with ThreadPoolExecutor(core_count()) as pool:
+        return csr_array(vstack(list(pool.map(block, range(0, max(rows, 1), size)))))
+
+
+register_jitable(strongest_places)
 
 
 @numba.njit(cache=True, nogil=True)
 def _product(
-    left_starts, left_columns, left_values, starts, columns, values, width, count, diagonal
-):  # type: ignore[no-untyped-def]
-    rows = len(left_starts) - 1
-    out_starts = np.zeros(rows + 1, np.int32)
-    out_columns, out_values = np.empty(rows * count, np.int32), np.empty(rows * count, np.float32)
-    sums, touched, sizes = (
-        np.zeros(width, np.float32),
-        np.empty(width + 1, np.int32),
-        np.empty(width, np.float32),
-    )
-    last_row = np.full(width, -1, np.int32)
-    written = 0
-    for row in range(rows):
+    left_starts: NDArray[np.int64],
+    left_columns: NDArray[np.int32],
+    left_values: NDArray[np.float32],
+    starts: NDArray[np.int64],
+    columns: NDArray[np.int32],
+    values: NDArray[np.float32],
+    first: int,
+    stop: int,
+    width: int,
+    count: int,
+    diagonal: bool,
+) -> tuple[NDArray[np.float32], NDArray[np.int32], NDArray[np.int32]]:
+    most = (stop - first) * count
+    out_starts = np.zeros(stop - first + 1, np.int32)
+    out_columns, out_values = np.empty(most, np.int32), np.empty(most, np.float32)
+    sums, sizes = np.zeros(width, np.float32), np.empty(width, np.float32)
+    touched, last_row = np.empty(width + 1, np.int32), np.full(width, -1, np.int32)
+    places, written = np.empty(count + 1, np.int32), 0
+    for row in range(first, stop):
         found = 0
         for entry in range(left_starts[row], left_starts[row + 1]):
             middle, weight = left_columns[entry], left_values[entry]
-            for other in range(starts[middle], starts[middle + 1]):
-                column = columns[other]
-                touched[found] = column
+            # Unsigned indices spare Numba's test for negative ones.
+            for other in range(np.uint64(starts[middle]), np.uint64(starts[middle + 1])):
+                column = np.uint32(columns[other])
+                touched[np.uint32(found)] = column
                 found += last_row[column] != row
                 last_row[column] = row
                 sums[column] += weight * values[other]
         if not diagonal:
             sums[row] = 0
-        floor = np.float32(0)
-        if found > count:
-            for i in range(found):
-                sizes[i] = abs(sums[touched[i]])
-            floor = np.partition(sizes[:found], found - count)[found - count]
-        ties = count
         for i in range(found):
-            ties -= abs(sums[touched[i]]) > floor
+            sizes[i] = abs(sums[touched[i]])
+        for place in places[: strongest_places(sizes[:found], count, places)]:
+            out_columns[written], out_values[written] = touched[place], sums[touched[place]]
+            written += 1
         for i in range(found):
-            column = touched[i]
-            size = abs(sums[column])
-            if size > floor or (size == floor and size > 0 and ties > 0):
-                ties -= size == floor
-                out_columns[written], out_values[written] = column, sums[column]
-                written += 1
-            sums[column] = 0
-        out_starts[row + 1] = written
+            sums[touched[i]] = 0
+        out_starts[row - first + 1] = written
     return out_values[:written].copy(), out_columns[:written].copy(), out_starts
 
 
@@ -104,14 +116,28 @@ def ease_weights(
     """EASE's weights among the `kept` columns, cut to `count` in each row."""
     size = chosen.shape[1]
     columns = chosen[:, kept]
-    gram = (columns.T @ columns).astype(np.float32).toarray(order="F")
+    gram = np.empty((len(kept),) * 2, np.float32, order="F")
+    by_column = csr_array(columns.T)
+    for first in range(0, len(kept), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        gram[:, rows] = (by_column[rows] @ columns).toarray().T
     gram[np.diag_indices_from(gram)] += penalty
     inverse = lapack.spotri(lapack.spotrf(gram, overwrite_a=True)[0], overwrite_c=True)[0].T
     diagonal = inverse.diagonal().copy()
     np.fill_diagonal(inverse, 0)
-    blocks = (
-        strongest(csr_array((inverse[i : i + 500] + inverse[:, i : i + 500].T) / -diagonal), count)
-        for i in range(0, len(kept), 500)
+    blocks = []
+    for first in range(0, len(kept), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        # LAPACK fills one triangle of the symmetric inverse.
+        weights = (inverse[rows] + inverse[:, rows].T) / -diagonal
+        starts = np.arange(len(weights) + 1) * len(kept)
+        whole = weights.ravel(), np.tile(kept.astype(np.int32), len(weights)), starts
+        blocks.append(strongest(csr_array(whole, (len(weights), size)), count))
+    table = vstack(blocks)
+    table.eliminate_zeros()
+    lengths = np.zeros(size + 1, np.int32)
+    lengths[kept + 1] = np.diff(table.indptr)
+    return csr_array(
+        (table.data, table.indices.astype(np.int32), np.cumsum(lengths, dtype=np.int32)),
+        (size, size),
     )
-    weights = vstack(list(blocks)).tocoo()
-    return csr_array((weights.data, (kept[weights.row], kept[weights.col])), (size, size))

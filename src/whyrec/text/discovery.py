@@ -21,6 +21,7 @@ from whyrec.text.vectors import embed
 DEFAULT_COUNT = 8
 # An aspect needs at least this share of the support that the first one has.
 RAREST = 0.02
+OVERLAPPING = 3
 SAMPLE_SPANS = 300_000
 FREQUENT_TERMS = 2000
 # Terms at least this similar to a frequent one form an aspect with it.
@@ -83,7 +84,19 @@ def discover(spans: pl.DataFrame, count: int = DEFAULT_COUNT) -> list[Aspect]:
         )
     candidates.sort(key=lambda candidate: -candidate[0])
     floor = RAREST * candidates[0][0]
-    return [aspect for support, aspect in candidates[:count] if support > floor]
+    return _distinct([aspect for support, aspect in candidates if support > floor], count)
+
+
+def _distinct(ranked: list[Aspect], count: int) -> list[Aspect]:
+    """Pass over an aspect that shares words with a better one, as appearance does with graphics."""
+    chosen: list[tuple[Aspect, set[str]]] = []
+    for aspect in ranked:
+        if len(chosen) == count:
+            break
+        words = {*keys_of(aspect.terms), *aspect.cues}
+        if all(len(words & others) < OVERLAPPING for _, others in chosen):
+            chosen.append((aspect, words))
+    return [aspect for aspect, _ in chosen]
 
 
 def complete(wanted: Sequence[Aspect]) -> list[Aspect]:

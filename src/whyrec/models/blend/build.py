@@ -59,7 +59,7 @@ def build_signals(
         _add_text(found, data, words)
     if "attributes" not in settings.without and len(data.corpus.graph):
         _add_graph(found, data)
-    if "aspects" not in settings.without and len(data.aspect_mentions):
+    if settings.aspect_signals and len(data.aspect_mentions):
         _add_aspects(found, data)
     if "time" not in settings.without and has_times(data):
         _add_times(found, Timeline(data))

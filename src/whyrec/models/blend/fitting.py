@@ -50,7 +50,7 @@ def fit_blend(
     timed = "time" not in settings.without and settings.next_share > 0 and has_times(data)
     folds = [*_random_folds(data, rng), *(_time_folds(data) if timed else ())]
     words = None if "text" in settings.without else content.review_words(data)
-    if "aspects" not in settings.without:
+    if settings.aspect_signals:
         data.read_spans()  # first, so that its progress shows by itself
     lessons: dict[str, list[tuple[list[str], network.Examples]]] = {"else": [], "next": []}
     returns = []
@@ -73,9 +73,8 @@ def fit_blend(
         for goal, parts in lessons.items():
             if goal == "else" or any(len(found.targets) for _, found in parts):
                 joined = _joined(parts, signals, settings)
-                fitted = network.train(
-                    joined, guess, settings.penalty * (NEXT_PENALTY if goal == "next" else 1), rng
-                )
+                penalty = settings.penalty * (NEXT_PENALTY if goal == "next" else 1)
+                fitted = network.train(joined, guess, penalty, rng)
                 arrays |= {f"{goal}.{name}": array for name, array in fitted._asdict().items()}
                 sizes[goal] = len(joined.targets)
         arrays["return_weights"] = _fit_returns(returns)
@@ -127,12 +126,12 @@ def examples(
             np.where(hidden.ratings < DISLIKED_BELOW, settings.disliked_weight, 1)
             / hidden.lengths[hidden.owners] ** 0.7
         )
+        # The networks are not to win back what a bad rating costs an item.
+        worth *= np.exp(signals.arrays["bad_rating"][hidden.items])
         targets = (metrics.gains(candidates, hidden, worth) * reviewed[candidates]).astype(
             np.float32
         )
-        padding = np.where(
-            reviewed[candidates], signals.arrays["bad_rating"][candidates], -np.inf
-        ).astype(np.float32)
+        padding = np.where(reviewed[candidates], np.float32(0), np.float32(-np.inf))
         useful = targets.any(axis=1)
         blocks.append(
             (

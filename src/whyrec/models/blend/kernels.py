@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from whyrec.models.selection import strongest_places
+
 Floats, Ints, Starts = NDArray[np.float32], NDArray[np.int32], NDArray[np.int64]
 
 # Items outside the shortlist score from TAIL to TAIL + 1, and those in it at least LOWEST.
@@ -21,8 +23,9 @@ def compiled_when_busy(function: Callable[..., None]) -> Callable[..., None]:
 
     @cache
     def compiled() -> Callable[..., None]:
-        import numba
+        import numba.extending
 
+        numba.extending.register_jitable(strongest_places)
         return numba.njit(cache=True, nogil=True)(function)
 
     @wraps(function)
@@ -59,6 +62,7 @@ def draw_shortlists(
     size = shortlists.shape[1]
     sums, met_by = np.zeros(len(prior), np.float32), np.full(len(prior), -1, np.int32)
     met, values = np.empty(len(prior) + 1, np.int32), np.empty(len(prior), np.float32)
+    places = np.empty(size + 1, np.int32)
     for user in range(len(starts) - 1):
         own = seen[seen_starts[user] : seen_starts[user + 1]]
         for item in own:
@@ -66,9 +70,11 @@ def draw_shortlists(
         count = 0
         for entry in range(starts[user], starts[user + 1]):
             weight = weights[entry, 0]
-            for place in range(row_starts[sources[entry]], row_starts[sources[entry] + 1]):
-                item = row_items[place]
-                met[count] = item
+            first, stop = row_starts[sources[entry]], row_starts[sources[entry] + 1]
+            # Unsigned indices spare Numba's test for negative ones.
+            for place in range(np.uint64(first), np.uint64(stop)):
+                item = np.uint32(row_items[place])
+                met[np.uint32(count)] = item
                 count += 1 if met_by[item] != user else 0
                 met_by[item] = user
                 sums[item] += weight * row_values[place]
@@ -78,23 +84,15 @@ def draw_shortlists(
         for i in range(count):
             values[i] = prior[met[i]] + sums[met[i]]
 
-        cutoff = np.float32(1)
-        if count:
-            cutoff = np.partition(values[:count], max(count - size, 0))[max(count - size, 0)]
-        ties, chosen = size, 0
-        for i in range(count):
-            ties -= 1 if values[i] > cutoff else 0
-        for i in range(count):
-            if values[i] > cutoff or (values[i] == cutoff and ties > 0):
-                ties -= 1 if values[i] == cutoff else 0
-                shortlists[user, chosen] = met[i]
-                chosen += 1
+        cutoff = np.float32(np.inf)
+        for slot in range(strongest_places(values[:count], size, places)):
+            shortlists[user, slot] = met[places[slot]]
+            cutoff = min(cutoff, values[places[slot]])
         cutoffs[user] = cutoff
 
         if len(tail_scores):
             row, scale = tail_scores[user], np.float32(1) / cutoff
-            np.multiply(prior, scale, row)
-            row += np.float32(TAIL)
+            np.add(np.multiply(prior, scale, row), np.float32(TAIL), row)
             for i in range(count):
                 row[met[i]] = values[i] * scale + np.float32(TAIL)
         for i in range(count):
@@ -130,14 +128,15 @@ def sum_tables(
             for table in range(tables):
                 row, hits = sources[entry] * tables + table, 0
                 # Gathered without a branch, since whether an item is a candidate is unpredictable.
-                for place in range(row_starts[row], row_starts[row + 1]):
-                    slots[hits], values[hits] = slot_of[row_items[place]], row_values[place]
-                    hits += 1 if slots[hits] >= 0 else 0
+                for place in range(np.uint64(row_starts[row]), np.uint64(row_starts[row + 1])):
+                    slot = slot_of[np.uint32(row_items[place])]
+                    slots[np.uint32(hits)], values[np.uint32(hits)] = slot, row_values[place]
+                    hits += 1 if slot >= 0 else 0
                 for weighting in range(weights.shape[1]):
                     signal, weight = signal_of[table, weighting], weights[entry, weighting]
                     if signal >= 0 and weight != 0:
                         sums = signals[signal, user]
                         for hit in range(hits):
-                            sums[slots[hit]] += weight * values[hit]
+                            sums[np.uint32(slots[hit])] += weight * values[hit]
         for item in candidates[user]:
             slot_of[item] = -1

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from whyrec.models.neighbours import product, strongest
 
@@ -18,11 +18,13 @@ def from_pairs(
 
 
 def scaled(matrix: csr_array, rows: ArrayLike = 1.0, columns: ArrayLike = 1.0) -> csr_array:
-    left, right = (
-        diags_array(np.full(n, v, np.float32))
-        for n, v in zip(matrix.shape, (rows, columns), strict=True)
+    by_row, by_column = (
+        np.full(n, v, np.float32) for n, v in zip(matrix.shape, (rows, columns), strict=True)
     )
-    return csr_array(left @ matrix @ right)
+    result = csr_array(matrix, dtype=np.float32, copy=True)
+    result.data *= np.repeat(by_row, np.diff(result.indptr)) * by_column[result.indices]
+    result.eliminate_zeros()
+    return result
 
 
 def by_degree(matrix: csr_array, rows: float = 0.5, columns: float = 0.5) -> csr_array:
@@ -35,7 +37,7 @@ def by_degree(matrix: csr_array, rows: float = 0.5, columns: float = 0.5) -> csr
 
 
 def unit_rows(matrix: csr_array) -> csr_array:
-    return scaled(matrix, rows=1 / np.sqrt((matrix * matrix).sum(axis=1) + 1e-12))
+    return scaled(matrix, rows=1 / np.sqrt(matrix.power(2).sum(axis=1) + 1e-12))
 
 
 def flipped(matrix: csr_array) -> csr_array:

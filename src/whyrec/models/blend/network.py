@@ -7,7 +7,8 @@ import numpy as np
 from whyrec.models.blend.kernels import Floats
 
 HIDDEN = 47  # 48 rows with the linear term, which suits vector registers
-STEPS, BATCH, RATE = 900, 64, 0.012
+_COLUMNS_AT_ONCE = 2400
+STEPS, BATCH, RATE = 800, 48, 0.011
 
 
 class Network(NamedTuple):
@@ -21,9 +22,16 @@ class Network(NamedTuple):
 
     def __call__(self, values: Floats) -> Floats:
         """From `[signal, ...]` to a logit for each `[...]`."""
-        units = self._units(values.reshape(len(values), -1))
-        np.maximum(units[1:], 0, out=units[1:])
-        return np.asarray(self.outputs @ units).reshape(values.shape[1:])
+        columns = values.reshape(len(values), -1)
+        logits = np.empty(columns.shape[1], np.float32)
+        # relu(x + b) is max(x, -b) + b, which saves a pass. Pieces stay in the processor's cache.
+        floors = -self.biases[1:, None]
+        for first in range(0, len(logits), _COLUMNS_AT_ONCE):
+            units = self.weights @ columns[:, first : first + _COLUMNS_AT_ONCE]
+            np.maximum(units[1:], floors, out=units[1:])
+            logits[first : first + _COLUMNS_AT_ONCE] = self.outputs @ units
+        logits += self.outputs @ self.biases
+        return logits.reshape(values.shape[1:])
 
     def slopes(self, values: Floats, baseline: Floats) -> Floats:
         """The mean gradient on the line from `baseline` to each column of `values`.

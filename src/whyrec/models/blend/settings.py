@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from whyrec.models.base import Settings
 
-Group = Literal["text", "attributes", "aspects", "time", "ratings", "factors"]
+Group = Literal["text", "attributes", "time", "ratings", "factors"]
 
 
 def _split_commas(value: object) -> object:
@@ -18,13 +18,16 @@ def _split_commas(value: object) -> object:
 
 
 class BlendSettings(Settings):
-    next_share: float = Field(0.4, ge=0, le=1)
+    next_share: float = Field(0.45, ge=0, le=1)
     """How far to aim at what a user will want next (1), as against what else they would like (0)."""
 
     without: Annotated[tuple[Group, ...], BeforeValidator(_split_commas)] = ()
     """Groups of signals to leave out."""
 
-    shortlist: int = Field(200, ge=10, le=5000)
+    aspect_signals: bool = False
+    """Add the signals taken from SAGCN, ASKAT and HRS. They slow the fit, and have measured no gain."""
+
+    shortlist: int = Field(300, ge=10, le=5000)
     """How many items are scored in full for each user. The others keep a simpler score, below them."""
 
     neighbours: int = Field(200, ge=1, le=5000)

@@ -9,9 +9,9 @@ from whyrec.models.neighbours import strongest
 from whyrec.models.popular import popularity, present_day
 from whyrec.models.training_data import TrainingData
 
-PERIODS = 32
+PERIODS = 64
 # Half-lives, as shares of the median row's age, so that they suit fast and slow shops alike.
-TRENDS = {"trend_short": 0.02, "trend_medium": 0.1, "trend_long": 0.5}
+TRENDS = {"trend_short": 0.015, "trend_medium": 0.07, "trend_long": 0.35}
 LOOK_AHEAD = 11
 SAME_DAYS, SOON_DAYS = 2, 120
 

@@ -1,0 +1,187 @@
+"""Time whyrec through Python, the command line and HTTP, with each peer in the same run.
+
+    python -m benchmarks.speed DATA [PART ...]
+
+The parts are interfaces, start, fit, lists, scale and text. The last two take about 20 minutes.
+"""
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import polars as pl
+
+import whyrec
+from whyrec.recommender.fitting import prepare
+
+WHYREC = [sys.executable, "-m", "whyrec"]
+# The peer's whole job, as a user would write it: load the factors, rank, write the same table.
+IMPLICIT_LISTS = """
+import sys, numpy as np, polars as pl, scipy.sparse, threadpoolctl
+from implicit.cpu.als import AlternatingLeastSquares
+threadpoolctl.threadpool_limits(1, "blas")
+folder = sys.argv[1]
+model, seen = AlternatingLeastSquares.load(f"{folder}/als.npz"), scipy.sparse.load_npz(f"{folder}/seen.npz")
+users = np.arange(seen.shape[0])
+items, scores = model.recommend(users, seen, N=20)
+pl.DataFrame({"user": users.repeat(20), "item": items.ravel(), "score": scores.ravel()}).write_parquet(f"{folder}/peer.parquet")
+"""  # noqa: E501
+
+
+def process(*command, repeats=1):
+    """The least seconds, and the peak memory in GB, of a whole process."""
+    runs = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        child = subprocess.Popen(
+            [*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            sys.exit(f"Failed: {command}")
+        runs.append((time.perf_counter() - started, usage.ru_maxrss / 2**20))
+    return min(runs)
+
+
+def seconds(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def show(name, took, memory=None, note=""):
+    print(
+        f"{name:58}{took:9.4g} s" + (f"{memory:6.2f} GB" if memory else " " * 9), note, flush=True
+    )
+
+
+def als(seen, **settings):
+    from implicit.cpu.als import AlternatingLeastSquares
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"):  # as its documentation asks
+        model = AlternatingLeastSquares(**settings)
+        model.fit(seen, show_progress=False)
+    return model
+
+
+def seen_matrix(reviews):
+    from scipy.sparse import csr_matrix
+
+    data = prepare(reviews)
+    return csr_matrix(data.histories.matrix(data.item_count))
+
+
+def interfaces(data, work):
+    for name, source in (
+        ("magazines", data / "raw/Magazine_Subscriptions_5.json.gz"),
+        ("steam", data / "steam"),
+    ):
+        folder = work / name
+        show(f"{name}: whyrec inspect", *process(*WHYREC, "inspect", source))
+        process(*WHYREC, "extract", source, "--out", work / "mentions.parquet")
+        show(
+            f"{name}: whyrec fit, text already read",
+            *process(*WHYREC, "fit", source, "--out", folder),
+        )
+        show(f"{name}: whyrec.load", seconds(lambda folder=folder: whyrec.load(folder)))
+        model = whyrec.load(folder)
+        model.warm()
+        users, items = model.users[:300], model.catalogue.ids[:100]
+        calls = {
+            "recommend": [(model.recommend, user) for user in users],
+            "similar": [(model.similar, item) for item in items],
+            "explain": [(model.explain, *pair) for pair in zip(users, items, strict=False)],
+            "item": [(model.item, item) for item in items],
+        }
+        for verb, each in calls.items():
+            show(
+                f"{name}: model.{verb}",
+                sum(seconds(lambda c=c: c[0](*c[1:])) for c in each) / len(each),
+            )
+        for verb in ("similar", "item"):
+            show(f"{name}: whyrec {verb}", *process(*WHYREC, verb, folder, items[0], repeats=2))
+        subprocess.run([sys.executable, "-m", "benchmarks.serving", folder], check=True)
+
+
+def start(data, work):
+    if not (work / "steam").exists():
+        process(*WHYREC, "fit", data / "steam", "--out", work / "steam")
+    peer, memory = process(sys.executable, "-c", "import polars, numpy", repeats=7)
+    show("python -c 'import polars, numpy'", peer, memory)
+    for arguments in (["--help"], ["recommend", work / "steam", "--user", "u100"]):
+        took, memory = process(*WHYREC, *arguments, repeats=7)
+        show(f"whyrec {arguments[0]}", took, memory, f"{took / peer:.2f}x the time")
+
+
+def fit(data, work):
+    reviews = pl.read_parquet(data / "toys/reviews.parquet").filter(random_split="train")
+    seen, grid = seen_matrix(reviews), itertools.product((32, 128), (0.1, 10, 100), (1, 10, 40))
+    peer = seconds(lambda: [als(seen, factors=f, regularization=r, alpha=a) for f, r, a in grid])
+    show("toys: 18 fits of implicit's ALS, not counting their scoring", peer)
+    whyrec.fit(reviews.head(2000))  # so that neither side's time includes imports
+    for note, mentions in (("", None), (" with its mentions", data / "toys/mentions.parquet")):
+        took = seconds(lambda mentions=mentions: whyrec.fit(reviews, mentions=mentions))
+        show(f"toys: whyrec.fit{note}", took, note=f"{took / peer:.2f}x the time")
+
+
+def fit_synthetic(work, rows, users, items, *, text=False):
+    process(
+        sys.executable,
+        "-m",
+        "benchmarks.synthetic",
+        work / "made.parquet",
+        rows,
+        users,
+        items,
+        *["--text"] * text,
+    )
+    measured = process(*WHYREC, "fit", work / "made.parquet", "--out", work / "made")
+    show(
+        f"whyrec fit: {rows:,} rows, {users:,} users, {items:,} items" + ", text" * text, *measured
+    )
+
+
+def lists(data, work):
+    from scipy.sparse import save_npz
+
+    fit_synthetic(work, 1_000_000, 100_000, 20_000)
+    seen = seen_matrix(work / "made.parquet")
+    als(seen, factors=128, iterations=3).save(work / "als.npz")
+    save_npz(work / "seen.npz", seen, compressed=False)
+    peer, memory = process(sys.executable, "-c", IMPLICIT_LISTS, work, repeats=2)
+    show("top 20 for all: implicit", peer, memory)
+    took, memory = process(
+        *WHYREC,
+        "recommend",
+        work / "made",
+        "--all-users",
+        "-k",
+        20,
+        "--output",
+        work / "lists.parquet",
+        repeats=2,
+    )
+    show("top 20 for all: whyrec", took, memory, f"{peer / took:.2f}x the users a second")
+
+
+def scale(data, work):
+    fit_synthetic(work, 1_000_000, 100_000, 20_000)
+    fit_synthetic(work, 10_000_000, 1_000_000, 200_000)
+
+
+def text(data, work):
+    for rows in (100_000, 1_000_000):
+        os.environ["WHYREC_CACHE"] = str(work / f"cache-{rows}")
+        fit_synthetic(work, rows, rows // 10, rows // 50, text=True)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (interfaces, start, fit, lists, scale, text)}
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in sys.argv[2:] or parts:
+            parts[part](Path(sys.argv[1]), Path(scratch))

@@ -1,0 +1,33 @@
+"""Finding the strongest few of many values, inside a compiled loop."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def strongest_places(sizes: NDArray[np.float32], count: int, places: NDArray[np.int32]) -> int:
+    """Write the places of the `count` greatest sizes above 0, in order, and say how many there are.
+
+    `places` needs one spare entry. Ties go to the earlier place.
+    """
+    # Bisection on the bits, which order as the floats do. Counting has no branch to mispredict,
+    # so this is several times quicker than quickselect.
+    bits = sizes.view(np.int32)
+    floor, ceiling, above = np.int32(1), np.int32(0x7F800000), 0
+    while len(bits) > count and ceiling - floor > 1:
+        middle, reaching = np.int32(floor + (ceiling - floor) // 2), np.int32(0)
+        for i in range(len(bits)):
+            reaching = np.int32(reaching + (bits[i] >= middle))
+        if reaching >= count:
+            floor = middle
+            if reaching == count:
+                above = 0
+                break
+        else:
+            ceiling, above = middle, int(reaching)
+    ties, found = count - above, 0
+    for i in range(len(bits)):
+        places[found] = i
+        tied = 1 if bits[i] == floor else 0
+        found += (1 if bits[i] > floor else 0) + (tied if ties > 0 else 0)
+        ties -= tied
+    return found

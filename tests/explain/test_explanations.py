@@ -1,0 +1,92 @@
+from itertools import combinations
+
+import polars as pl
+import pytest
+
+import whyrec
+
+
+@pytest.fixture(scope="module")
+def lists(fitted):
+    return {user: fitted.recommend(user, k=5) for user in fitted.users[:40]}
+
+
+def test_quotes_are_exact_and_by_other_people(lists, shop):
+    quoted = 0
+    for user, result in lists.items():
+        for found in result:
+            for quote in found.quotes:
+                review = shop[0].row(quote.review, named=True)
+                assert review["item"] == found.item
+                assert review["user"] != user
+                assert quote.text in f"{review.get('title')}\n{review['text']}"
+                quoted += 1
+            assert all(one.text != other.text for one, other in combinations(found.quotes, 2))
+    assert quoted > 400
+
+
+def test_more_than_a_stray_complaint_is_quoted(lists):
+    cases = [
+        (found, tally)
+        for result in lists.values()
+        for found in result
+        for tally in found.aspects
+        if tally.complaints > 1
+    ]
+    assert cases
+    for found, tally in cases:
+        assert any((q.aspect, q.sentiment) == (tally.aspect, -1) for q in found.quotes)
+
+
+def test_no_reason_says_that_a_user_liked_what_they_rated_low(fitted, shop):
+    low = shop[0].filter(pl.col("rating") <= 3)
+    pairs = set(low["user", "item"].iter_rows())
+    texts = [
+        reason.text
+        for user in low["user"].unique(maintain_order=True)[:80]
+        for found in fitted.recommend(user)
+        for reason in found.reasons
+        if (user, reason.item) in pairs
+    ]
+    assert texts
+    assert not any("liked" in text for text in texts)
+
+
+def fit_on(*reviews):
+    rows = [*reviews, ("reader", "other", "The battery is excellent."), ("someone", "other", None)]
+    return whyrec.fit(pl.DataFrame(rows, ["user", "item", "text"], orient="row"), model="popular")
+
+
+def test_the_readers_own_aspect_comes_first_with_its_counts():
+    model = fit_on(
+        *[
+            (f"u{n}", "x", f"The sound is {word}.")
+            for n, word in enumerate(["great", "superb", "lovely", "rich"])
+        ],
+        ("v1", "x", "The battery is terrible. The battery is really useless."),
+        ("v2", "x", "Sadly the battery life is very poor."),
+        ("v3", "x", "I am delighted with the battery."),
+    )
+    tallies = model.explain("reader", "x").aspects
+    assert [(t.aspect, t.praise, t.complaints) for t in tallies] == [
+        ("battery", 1, 2),
+        ("sound", 4, 0),
+    ]
+
+
+def test_near_copies_are_quoted_once():
+    model = fit_on(
+        ("u1", "x", "The sound and the price are both really excellent."),
+        ("u2", "x", "The sound and the price are both truly excellent!"),
+    )
+    assert len(model.explain("reader", "x").quotes) == 1
+
+
+def test_a_sentence_that_identifies_its_author_is_not_quoted():
+    model = fit_on(
+        ("marigold88", "x", "The sound is superb, says Marigold88."),
+        ("u2", "x", "The sound is great, write to me at u2@example.com for more."),
+        ("u3", "x", "My name is Pat and the sound is great."),
+        ("u4", "x", "great sound"),
+    )
+    assert [quote.text for quote in model.explain("reader", "x").quotes] == ["great sound"]

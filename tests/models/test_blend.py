@@ -1,0 +1,169 @@
+from datetime import datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array, random_array
+
+import whyrec
+from whyrec.models.blend import content, fitting, kernels
+from whyrec.models.blend.build import build_signals
+from whyrec.models.blend.settings import BlendSettings
+from whyrec.models.neighbours import ease_weights, product
+from whyrec.models.selection import strongest_places
+from whyrec.recommender.fitting import prepare
+
+
+def test_a_cut_product_keeps_each_rows_strongest_entries():
+    left, right = (
+        csr_array(random_array((40, 40), density=0.2, rng=seed, dtype=np.float32))
+        for seed in (0, 1)
+    )
+    left.data -= 0.5
+    plain = left.toarray() @ right.toarray()
+    np.fill_diagonal(plain, 0)
+    plain[np.abs(plain) < np.sort(np.abs(plain))[:, [-5]]] = 0
+    np.testing.assert_allclose(product(left, right, 5).toarray(), plain, atol=1e-6)
+
+
+@given(
+    st.lists(st.sampled_from([0, 1e-30, 0.5, 1, 1.0000001, 7e20]) | st.floats(0, 9), max_size=30),
+    st.integers(1, 12),
+)
+def test_selection_equals_a_stable_sort(sizes, count):
+    sizes, places = np.array(sizes, np.float32), np.empty(count + 1, np.int32)
+    plain = sorted(place for place in np.argsort(-sizes, kind="stable")[:count] if sizes[place] > 0)
+    assert places[: strongest_places(sizes, count, places)].tolist() == plain
+
+
+def test_ease_weights_solve_each_items_ridge_regression():
+    chosen = (np.random.default_rng(0).random((50, 9)) < 0.3).astype(np.float32)
+    weights = ease_weights(csr_array(chosen), 3.0, np.arange(1, 9), 9).toarray()
+    for item in range(1, 9):
+        others = [i for i in range(1, 9) if i != item]
+        inputs = chosen[:, others]
+        plain = np.linalg.solve(inputs.T @ inputs + 3 * np.eye(7), inputs.T @ chosen[:, item])
+        np.testing.assert_allclose(weights[others, item], plain, atol=1e-5)
+    assert not weights[0].any()
+    assert not weights.diagonal().any()
+
+
+def test_the_shortlist_is_the_top_of_a_plain_product(fitted):
+    signals, histories, count = fitted.model.signals, fitted.data.histories, fitted.data.item_count
+    arrays = signals.arrays
+    table = csr_array(
+        (arrays["first_values"], arrays["first_items"], arrays["first_starts"][: count + 1]),
+        (count, count),
+    )
+    plain = (
+        histories.matrix(count, histories.lengths[histories.owners] ** -0.5) @ table
+    ).toarray() + arrays["prior"]
+    plain[histories.owners, histories.items] = -np.inf
+    chosen, _ = signals.shortlists(signals.query(histories), 12)
+    np.testing.assert_allclose(
+        np.sort(np.take_along_axis(plain, chosen, 1)), np.sort(plain)[:, -12:], rtol=1e-5
+    )
+
+
+def test_table_signals_equal_a_plain_product(fitted):
+    signals, histories, count = fitted.model.signals, fitted.data.histories, fitted.data.item_count
+    arrays, tables = signals.arrays, signals.notes["tables"]
+    rows = csr_array((arrays["table_values"], arrays["table_items"], arrays["table_starts"]))
+    values = signals.values(
+        signals.query(histories), np.tile(np.arange(count, dtype=np.int32), (len(histories), 1))
+    )
+    for name in ("ease", "text", "soon_after"):
+        table = rows[np.arange(count) * len(tables) + tables.index(name)]
+        plain = (
+            histories.matrix(count, histories.lengths[histories.owners] ** -0.5) @ table
+        ).toarray()
+        np.testing.assert_allclose(values[signals.names.index(name)], np.arcsinh(plain), atol=1e-4)
+
+
+@pytest.mark.parametrize("settings", [{}, {"shortlist": 10, "aspect_signals": True}])
+def test_parts_sum_to_the_score_in_and_beyond_the_shortlist(shop, settings):
+    model = whyrec.fit(shop[0], items=shop[1], settings=settings)
+    items = np.arange(model.data.item_count, dtype=np.int32)
+    for user in range(20):
+        history = model.data.histories.between(user, user + 1)
+        [scores] = model.model.score(history)
+        np.testing.assert_allclose(
+            model.model.contributions(history, items).values.sum(axis=1), scores, atol=1e-4
+        )
+        assert np.count_nonzero(scores >= kernels.LOWEST) == min(
+            model.model.settings.shortlist, len(items) - len(history.items)
+        )
+
+
+def test_held_out_rows_do_not_reach_the_signals_that_weights_are_fitted_on(shop):
+    def signals_of(reviews, known):
+        data = prepare(reviews, items=shop[1])
+        words = content.review_words(data)[np.flatnonzero(known)]
+        return build_signals(
+            data.subset(known), words, BlendSettings(aspect_signals=True), 0
+        ).arrays
+
+    known = next(fitting._random_folds(prepare(shop[0]), np.random.default_rng(0))).known_rows
+    rubbish = {"text": "The zither is vile.", "rating": 1, "time": datetime(2031, 1, 1)}
+    spoilt = shop[0].with_columns(
+        pl.when(pl.Series(known)).then(name).otherwise(pl.lit(value)).alias(name)
+        for name, value in rubbish.items()
+    )
+    np.testing.assert_equal(signals_of(spoilt, known), signals_of(shop[0], known))
+
+
+def test_it_beats_the_baselines_on_the_synthetic_shop(shop):
+    result = whyrec.evaluate(shop[0], ["blend", "ease", "popular"], items=shop[1], split="random")
+    blend, *others = (result[name].metrics["ndcg@20"] for name in ("blend", "ease", "popular"))
+    assert blend > max(others)
+
+
+def test_a_badly_reviewed_item_does_not_lead_on_popularity(shop):
+    junk = (
+        shop[0]
+        .unique("user", keep="last", maintain_order=True)
+        .slice(20)
+        .with_columns(item=pl.lit("junk"), rating=1, text=None)
+    )
+    model = whyrec.fit(pl.concat([shop[0], junk], how="vertical_relaxed"))
+    spared = sorted(set(model.users) - set(junk["user"]))
+    assert all(model.recommend(user, k=1)[0].item != "junk" for user in [*spared, "nobody"])
+
+
+def test_an_item_with_attributes_and_no_reviews_reaches_those_who_like_its_kind():
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"u{user}", f"i{user % 5 + 5 * n}") for user in range(200) for n in rng.permutation(10)[:4]
+    ]
+    items = pl.DataFrame({"item": [f"i{n}" for n in range(55)], "genre": list("abcde") * 11})
+    model = whyrec.fit(pl.DataFrame(rows, ["user", "item"], orient="row"), items=items)
+    unreviewed = items["item"][50:].to_list()
+    assert [model.recommend(f"u{user}", only=unreviewed)[0].item for user in range(5)] == unreviewed
+
+
+def test_next_share_favours_what_is_rising():
+    rng, rows = np.random.default_rng(0), []
+    for user in range(600):
+        first = rng.integers(0, 300)
+        for day in first + np.sort(rng.integers(0, 200, 6)):
+            rows.append(
+                (
+                    f"u{user}",
+                    f"i{day // 10 + rng.integers(0, 4):02}",
+                    datetime(2020, 1, 1) + timedelta(int(day)),
+                )
+            )
+    reviews = pl.DataFrame(rows, ["user", "item", "time"], orient="row").filter(
+        pl.col("time") < datetime(2020, 11, 1)
+    )
+    then, now = (
+        whyrec.fit(reviews, settings={"next_share": share})
+        .recommend_all(k=3)["item"]
+        .str.slice(1)
+        .cast(int)
+        .mean()
+        for share in (0, 1)
+    )
+    assert now > then + 4

@@ -1,0 +1,16 @@
+from whyrec.text.summary import summarise
+
+SOUND = ["The sound is rich.", "A warm, rich sound.", "Its sound is warm."]
+DELIVERY = ["Delivery was late.", "The delivery came late.", "Late shipping and delivery."]
+
+
+def test_a_summary_covers_each_subject_once_in_order():
+    first, second = summarise(SOUND + DELIVERY, 2)
+    assert first in SOUND
+    assert second in DELIVERY
+
+
+def test_a_short_or_repetitive_text_gives_what_it_has():
+    assert summarise(SOUND, 5) == SOUND
+    assert summarise([], 3) == []
+    assert summarise(["Good."] * 6, 3) == ["Good."]
