@@ -14,7 +14,8 @@ import whyrec
 from whyrec.evaluation import Entrant
 from whyrec.models.blend.settings import Group
 
-PAIRS = "instruments-random instruments-time steam-random steam-time office-random toys-random toys-time beauty-random beauty_plain-random"
+PAIRS = """instruments-random instruments-time steam-random steam-time office-random toys-random
+toys-time beauty-random beauty_plain-random"""
 # These come from the shop's own sales, which include the test purchases.
 SALES_LINKS = ["also_bought", "also_viewed", "bought_together"]
 

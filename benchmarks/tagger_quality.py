@@ -15,13 +15,35 @@ from training import labelled
 
 # For each domain: the aspect names to ask for, and the ending of the categories that each means.
 NAMED = {
-    "Restaurant": {"food": "food#quality", "service": "service#general", "ambience": "ambience#general", "price": "#prices"},
-    "Hotel": {"service": "service#general", "location": "location#general", "cleanliness": "#cleanliness", "comfort": "#comfort", "price": "#prices"},
-    "Laptop": {"price": "#price", "performance": "laptop#operation_performance", "quality": "laptop#quality", "weight": "#portability", "battery": "battery#operation_performance"},
+    "Restaurant": {
+        "food": "food#quality",
+        "service": "service#general",
+        "ambience": "ambience#general",
+        "price": "#prices",
+    },
+    "Hotel": {
+        "service": "service#general",
+        "location": "location#general",
+        "cleanliness": "#cleanliness",
+        "comfort": "#comfort",
+        "price": "#prices",
+    },
+    "Laptop": {
+        "price": "#price",
+        "performance": "laptop#operation_performance",
+        "quality": "laptop#quality",
+        "weight": "#portability",
+        "battery": "battery#operation_performance",
+    },
     "Clothing": {"size": "#size", "quality": "#quality", "looks": "#looking", "price": "#prices"},
     "Books": {"plot": "#plot", "characters": "#characters", "writing": "book#quality"},
-    "OATS": {"taste": "food quality", "price": " prices", "delivery": "shipment delivery", "packaging": "shipment quality"},
-}  # fmt: skip
+    "OATS": {
+        "taste": "food quality",
+        "price": " prices",
+        "delivery": "shipment delivery",
+        "packaging": "shipment quality",
+    },
+}
 
 
 def extract(sentences, aspects=None):
@@ -29,7 +51,7 @@ def extract(sentences, aspects=None):
 
 
 def term_scores(sentences, gold_terms):
-    """Exact-span precision, recall and F1; then polarity and sign on the true terms that were found."""
+    """Exact-span precision, recall and F1; then polarity and sign on the true terms found."""
     found = {}
     for review, quote, start, end, sentiment in (
         extract(sentences)
@@ -53,7 +75,7 @@ def term_scores(sentences, gold_terms):
 
 
 def verdict_scores(sentences, named):
-    """How many of people's verdicts on named aspects get one of ours, and balanced agreement on those."""
+    """How many of people's verdicts get one of ours, and balanced agreement on those."""
     net = (
         extract(sentences, list(named))
         .drop_nulls("aspect")

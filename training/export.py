@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from training.fitting import OUTPUTS
 from training.student import Student
 
-# Processors without VNNI add pairs of 8-bit products in 16 bits, which 7-bit weights cannot overflow.
+# Processors without VNNI add pairs of products in 16 bits, which 7-bit weights cannot overflow.
 WEIGHT_LIMIT = 63
 CLIPPED_SHARE = 2e-5
 

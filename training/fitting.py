@@ -69,8 +69,6 @@ def train(
             recent.append(loss.item())
             if schedule.last_epoch % 100 == 0:
                 seconds = time.monotonic() - started
-                print(
-                    f"{schedule.last_epoch}/{steps} loss {np.mean(recent[-100:]):.4f} {seconds:.0f}s"
-                )
+                print(f"{len(recent)}/{steps} loss {np.mean(recent[-100:]):.4f} {seconds:.0f}s")
         model.eval()
         after_epoch()

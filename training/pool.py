@@ -18,14 +18,17 @@ RAW_FILES = {
 
 # Synthetic sentences, for turns of phrase that are too rare in the corpora to be learnt there.
 FEATURES = (
-    "battery,battery life,screen,strap,zipper,fabric,sound,service,food,handle,lid,motor,software,"
-    "story,packaging,delivery,price,size,smell,setup,hinge,remote,camera,finish,keyboard,warranty,"
-    "instructions,seat,cable,flavor,app,blade,stitching,power supply,wifi,staff,memory,lens"
-).split(",")
+    "battery", "battery life", "screen", "strap", "zipper", "fabric", "sound", "service", "food",
+    "handle", "lid", "motor", "software", "story", "packaging", "delivery", "price", "size",
+    "smell", "setup", "hinge", "remote", "camera", "finish", "keyboard", "warranty",
+    "instructions", "seat", "cable", "flavor", "app", "blade", "stitching", "power supply",
+    "wifi", "staff", "memory", "lens",
+)  # fmt: skip
 ADJECTIVES = (
-    "good,great,excellent,sturdy,reliable,impressive,comfortable,accurate,responsive,pleasant,fast,"
-    "bad,terrible,awful,flimsy,disappointing,noisy,annoying,weak,slow,useless,poor,unreliable"
-).split(",")
+    "good", "great", "excellent", "sturdy", "reliable", "impressive", "comfortable", "accurate",
+    "responsive", "pleasant", "fast", "bad", "terrible", "awful", "flimsy", "disappointing",
+    "noisy", "annoying", "weak", "slow", "useless", "poor", "unreliable",
+)  # fmt: skip
 TEMPLATES = (
     "The {a} is not {x}.",
     "The {a} isn't {x} at all.",

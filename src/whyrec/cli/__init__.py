@@ -1,4 +1,4 @@
-"""The `whyrec` command. Each module holds a few commands, and imports the library only to run them."""
+"""The `whyrec` command. Each module has a few, and imports the library only to run them."""
 
 import atexit
 import gc

@@ -27,7 +27,7 @@ def aspects(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show the aspects of some reviews, or of a model folder, with their terms, counts and examples."""
+    """Show the aspects of reviews or of a model folder, with terms, counts and examples."""
     from whyrec.explain.overview import describe_aspects
     from whyrec.recommender.fitting import prepare
     from whyrec.store.folder import POINTER

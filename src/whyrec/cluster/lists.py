@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-import whyrec
 from whyrec.cluster.job import Scratch, job_on
 from whyrec.data.sources import PathName, local_path
 from whyrec.errors import InputError, StoreError
 from whyrec.recommender.catalogue import Id, Where
 from whyrec.recommender.core import Recommender
+from whyrec.recommender.fitting import load
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -53,7 +53,7 @@ def _loaded(scratch: Scratch, folder: Path) -> Recommender:
 @lru_cache(maxsize=1)
 def _load_for_job(_: Scratch, folder: Path) -> Recommender:
     """Each job loads afresh, so that it sees the reviews posted and deleted since the last."""
-    return whyrec.load(folder)
+    return load(folder)
 
 
 def _list_users(scratch: Scratch, folder: Path, size: int) -> tuple[int | None, int]:

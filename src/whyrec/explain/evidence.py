@@ -1,4 +1,4 @@
-"""What reviewers say of each item: counts of praise and complaints, and the sentences worth quoting."""
+"""What reviewers say of each item: counts of praise and complaints, and quotable sentences."""
 
 import sys
 from dataclasses import dataclass, field
@@ -22,13 +22,18 @@ _ELSEWHERE = (
     r"|might|hope|hopefully|expect|expected|expecting|wanted|needed|looking for|reviews?|reviewers?"
     r"|some people|most|usually|without|worried|afraid|thought|tired of|before|instead of)\b"
 )
+# Leans on the sentence before it.
+_LEANING = (
+    r"(?i)^(and|but|or|so|also|then|however|though|that|which|because|plus|otherwise|again|still"
+    r"|yet|even|both|either|he|she|those|not to mention|besides|instead|except|additionally"
+    r"|aside from|other than that|edit|update)\b"
+)
 _FLAWS = {
     r"^[^\p{Lu}]": 0.15,
     r"^[^\p{L}\p{N}]": 0.25,
     r"[^.!]$": 0.2,
     r"(\?|:|,|\.\.\.?|…)$": 0.5,
-    # Leans on the sentence before it.
-    r"(?i)^(and|but|or|so|also|then|however|though|that|which|because|plus|otherwise|again|still|yet|even|both|either|he|she|those|not to mention|besides|instead|except|other than that)\b": 0.3,
+    _LEANING: 0.3,
     _ELSEWHERE: 0.3,
     r"(?i)\b(but|although|though|however|despite|while)\b": 0.1,
     r"\p{Lu}{4,} \p{Lu}{3,}|!!|\.\.|[*_=|#\[\]☐☑♥]|  |[a-z][.,][A-Za-z]{2}|\bi\b": 0.15,

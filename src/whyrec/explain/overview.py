@@ -11,7 +11,7 @@ TERMS_SHOWN = 10
 
 
 def describe_aspects(features: Features) -> list[dict[str, Any]]:
-    """For each aspect: reviews that mention, praise and complain of it, its terms, and an example of each side."""
+    """For each aspect: counts of reviews, its terms, and an example of praise and of complaint."""
     described = []
     for name in features.aspect_names:
         mentions = features.mentions.filter(aspect=name).with_columns(

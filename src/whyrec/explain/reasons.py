@@ -181,7 +181,7 @@ def reasons_for(
             shares = rest[row, lines[i]] * np.sign(total[i])
             part = parts[lines[i][shares.argmax()]]
             reasons.append(
-                wording.reason(part, total[i], item, several=np.count_nonzero(shares) > 1)
+                wording.reason(part, total[i], item, several=int(np.count_nonzero(shares)) > 1)
             )
         # This is what the other parts really add up to, so a model that misreports shows it.
         other = sum(top) + sum(total) - sum(reason.contribution for reason in reasons)

@@ -112,7 +112,7 @@ class Model(ABC, Generic[SettingsT]):
         return ()
 
     def topics(self, history: Histories) -> Mapping[str, Sequence[str]]:
-        """What to quote reviewers on, in place of aspects: each label's words, the closest first."""
+        """What to quote reviewers on, in place of aspects: each label's words, closest first."""
         return {}
 
     @classmethod

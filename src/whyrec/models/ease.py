@@ -1,5 +1,6 @@
 """`ease`: a closed-form item-to-item model (Steck, "Embarrassingly Shallow Autoencoders", 2019)."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -36,11 +37,11 @@ class Ease(Model[EaseSettings]):
 
     @classmethod
     def fit(cls, data: TrainingData, settings: EaseSettings, run: Run) -> Self:
-        def trial(rest: TrainingData, tried: EaseSettings) -> Self:
-            return cls._solve(rest, tried, min(tried.dense_items, TRIAL_ITEMS))
+        def trial(rest: TrainingData, tried: EaseSettings) -> Callable[[Histories], Scores]:
+            return cls._solve(rest, tried, min(tried.dense_items, TRIAL_ITEMS)).score
 
         ladders = {"penalty": PENALTIES}
-        settings = choose_unset(settings, ladders, data, lambda *a: trial(*a).score, run.seed)
+        settings = choose_unset(settings, ladders, data, trial, run.seed)
         return cls._solve(data, settings, settings.dense_items)
 
     @classmethod
@@ -56,7 +57,9 @@ class Ease(Model[EaseSettings]):
     @cached_property
     def weights(self) -> csr_array:
         size = len(self.arrays["starts"]) - 1
-        table = csr_array(tuple(self.arrays[n] for n in ("values", "items", "starts")), (size, size))
+        table = csr_array(
+            tuple(self.arrays[n] for n in ("values", "items", "starts")), (size, size)
+        )
         table.check_format()
         return table
 

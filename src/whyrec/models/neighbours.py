@@ -43,11 +43,7 @@ def product(left: csr_array, right: csr_array, count: int, *, diagonal: bool = F
 
 def _exact_product(left: csr_array, right: csr_array, count: int, *, diagonal: bool) -> csr_array:
     rows, width = left.shape[0], right.shape[1]
-    matrices = [
-        np.asarray(part, kind)
-        for m in (left, right)
-        for part, kind in ((m.indptr, np.int64), (m.indices, np.int32), (m.data, np.float32))
-    ]
+    matrices = *_arrays(left), *_arrays(right)
 
     def block(first: int) -> csr_array:
         stop = min(first + size, rows)
@@ -57,6 +53,12 @@ def _exact_product(left: csr_array, right: csr_array, count: int, *, diagonal: b
     size = max(256, rows // 32)
     with ThreadPoolExecutor(core_count()) as pool:
         return csr_array(vstack(list(pool.map(block, range(0, max(rows, 1), size)))))
+
+
+def _arrays(matrix: csr_array) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
+    """In fixed types, so that the loop is compiled once."""
+    starts, columns = np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32)
+    return starts, columns, np.asarray(matrix.data, np.float32)
 
 
 register_jitable(strongest_places)

@@ -94,7 +94,7 @@ class TrainingData:
 
     @cached_property
     def aspect_mentions(self) -> pl.DataFrame:
-        """Mentions that have an aspect, as integers: `row`, `user`, `item`, `aspect`, `sentiment`."""
+        """Mentions of aspects, as integers: `row`, `user`, `item`, `aspect`, `sentiment`."""
         mentions = self.features.mentions.drop_nulls("aspect")
         rows = mentions["row"].to_numpy()
         names = pl.Series(self.features.aspect_names, dtype=pl.String)
@@ -117,7 +117,10 @@ class TrainingData:
             return spans.with_columns(row=(np.cumsum(rows) - 1)[spans["row"].to_numpy()])
 
         part = type(self)(
-            self.corpus.subset(rows, unreviewed_items=same_ids), kept_spans, self.wanted_aspects, self.extractor
+            self.corpus.subset(rows, unreviewed_items=same_ids),
+            kept_spans,
+            self.wanted_aspects,
+            self.extractor,
         )
         if same_ids:
             part.user_ids, part.item_ids = self.user_ids, self.item_ids
@@ -125,7 +128,7 @@ class TrainingData:
         return part
 
     def hold_out(self, entries: NDArray[np.bool_]) -> tuple[Self, Histories]:
-        """Set aside these entries of `histories`. Gives the rest, and what each user had set aside."""
+        """Set aside these entries of `histories`. Gives the rest, and those entries."""
         rows = np.ones(len(self.corpus.reviews), bool)
         rows[self.entry_rows[entries]] = False
         return self.subset(rows), self.histories.where(entries)

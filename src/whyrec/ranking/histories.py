@@ -57,8 +57,12 @@ class Histories:
         if not len(items) and len(kept.items) == len(self.items):
             return self
         added = self.of_one(items, ratings, days)
-        columns = (np.r_[getattr(kept, n), getattr(added, n)] for n in ("items", "ratings", "days"))
-        return self.of_one(*columns, user=int(self.users[0]))
+        return self.of_one(
+            np.r_[kept.items, added.items],
+            np.r_[kept.ratings, added.ratings],
+            np.r_[kept.days, added.days],
+            int(self.users[0]),
+        )
 
     def __len__(self) -> int:
         return len(self.users)
@@ -97,7 +101,7 @@ class Histories:
     def _with(
         self,
         starts: NDArray[np.int64],
-        entries: slice | NDArray[np.generic],
+        entries: slice | NDArray[np.integer | np.bool_],
         users: NDArray[np.int32],
     ) -> Self:
         columns = self.items[entries], self.ratings[entries], self.days[entries]

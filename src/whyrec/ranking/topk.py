@@ -62,7 +62,7 @@ def rank_all(
     k: int,
     allowed: NDArray[np.bool_] | None = None,
 ) -> Lists:
-    """Each history's best unseen items, in bounded memory. `score` is called from several threads."""
+    """Each history's best unseen items, in bounded memory. `score` is called in threads."""
     from threadpoolctl import threadpool_limits
 
     size = max(16, BLOCK_SCORES // max(item_count, 1))

@@ -15,6 +15,7 @@ from whyrec.errors import InputError
 
 # A term that no listed word matches joins the aspect of the nearest listed term, if this near.
 NEAR = 0.6
+_STRETCHES_AT_ONCE = 200_000
 # These say little beside another word: "sound quality" is about sound.
 WEAK_WORDS = frozenset(
     {"quality", "design", "style", "look", "feel", "setting", "support", "value", "rate", "life"}
@@ -70,7 +71,7 @@ def parse_aspects(toml: str) -> list[Aspect]:
         ]
     except (tomllib.TOMLDecodeError, AttributeError, TypeError) as error:
         raise InputError(
-            f"An aspects file is TOML, with a [name] for each aspect and lists of its terms and cues: {error}"
+            f"An aspects file is TOML, with terms and cues under each aspect's [name]: {error}"
         ) from error
 
 
@@ -136,7 +137,7 @@ def match_terms(keys: Sequence[str], owners: Mapping[str, str | None]) -> list[s
         for block in np.array_split(unlisted, len(unlisted) // 10_000 + 1):
             similarity = embed([keys[i] for i in block]) @ targets
             # A word is always near a phrase that holds it, but "range" is not "price range".
-            similarity[np.ix_([" " not in keys[i] for i in block], is_phrase)] = 0
+            similarity[np.outer([" " not in keys[i] for i in block], is_phrase)] = 0
             for i, nearest, near in zip(
                 block, similarity.argmax(1), similarity.max(1) >= NEAR, strict=True
             ):
@@ -156,5 +157,10 @@ def find_cues(stretches: pl.DataFrame, cues: Iterable[str]) -> pl.DataFrame:
     )
     table = table.with_columns(pattern=" " + spaced(pl.col("cue")).str.strip_chars() + " ")
     found = spaced(pl.col("stretch")).str.extract_many(table["pattern"].to_list(), leftmost=True)
-    rows = stretches.with_columns(pattern=found).explode("pattern")
-    return rows.join(table, on="pattern", maintain_order="left_right").drop("pattern")
+    parts = [
+        part.with_columns(pattern=found)
+        .explode("pattern")
+        .join(table, on="pattern", maintain_order="left_right")
+        for part in (stretches.clear(), *stretches.iter_slices(_STRETCHES_AT_ONCE))
+    ]
+    return pl.concat(parts).drop("pattern")

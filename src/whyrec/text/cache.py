@@ -29,7 +29,10 @@ class Cache:
 
     def get(self, keys: Iterable[str]) -> dict[str, bytes]:
         with _database() as database:
-            query = "SELECT key, result FROM results WHERE reader = ? AND key IN (SELECT value FROM json_each(?))"
+            query = (
+                "SELECT key, result FROM results "
+                "WHERE reader = ? AND key IN (SELECT value FROM json_each(?))"
+            )
             return dict(database.execute(query, (self.reader, json.dumps(list(keys)))))
 
     def put(self, results: Mapping[str, bytes]) -> None:
@@ -58,5 +61,5 @@ def _database() -> Iterator[sqlite3.Connection]:
             yield database
     except (OSError, sqlite3.Error) as error:
         raise StoreError(
-            f"Cannot use the cache {path}: {error}. It is safe to delete, and WHYREC_CACHE moves it."
+            f"Cannot use the cache {path}: {error}. It is safe to delete. WHYREC_CACHE moves it."
         ) from error

@@ -119,7 +119,7 @@ def conform(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def spans_from_mentions(mentions: pl.DataFrame, reviews: pl.DataFrame) -> pl.DataFrame:
-    """Take a caller's own mentions table. Mentions of reviews that are not in `reviews` are left."""
+    """Take a caller's own mentions table. Mentions of other reviews than these are left."""
     if not {"term", "aspect"} & set(mentions.columns):
         raise InputError("The mentions table needs a 'term' or an 'aspect' column.")
     words = {"positive": "1", "pos": "1", "neutral": "0", "neu": "0", "negative": "-1", "neg": "-1"}
@@ -131,7 +131,7 @@ def spans_from_mentions(mentions: pl.DataFrame, reviews: pl.DataFrame) -> pl.Dat
     if wrong.any():
         row = wrong.arg_true()[0]
         raise InputError(
-            f"The mentions table's sentiment must be -1, 0 or 1, but row {row + 1} has {given[row]!r}."
+            f"A mention's sentiment must be -1, 0 or 1, but row {row + 1} has {given[row]!r}."
         )
     numbers = [
         pl.col(c).cast(SPAN_SCHEMA[c], strict=False)

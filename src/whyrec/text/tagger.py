@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +15,7 @@ from whyrec.text.tokens import ASSETS, Tokens, tokenize, tokenizer, vocabulary
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-# A span is a term, or a stretch of words that all carry one opinion, in which aspects may be implied.
+# A span is a term, or a stretch of words with one opinion, in which aspects may be implied.
 SPAN = np.dtype(
     [
         ("quote_start", "<i4"),
@@ -36,7 +37,7 @@ TERM_THRESHOLD = 0.5
 STRETCH_THRESHOLD = 0.7
 # The training sets leave these unmarked when they describe the whole product, as in "great price".
 ALWAYS_TERMS = (
-    "price prices pricing cost value quality performance warranty design speed durability"
+    "price prices pricing cost value quality performance design speed"
 )
 
 
@@ -57,7 +58,7 @@ def tag(reviews: list[str]) -> list[Spans]:
     spans["quote_start"] = starts[sentence]
     spans["quote_end"] = (starts + np.fromiter(map(len, sentences), np.int64))[sentence]
     cuts = np.searchsorted(owners[sentence], np.arange(len(reviews) + 1)).tolist()
-    return [spans[first:stop] for first, stop in zip(cuts, cuts[1:], strict=False)]
+    return [spans[first:stop] for first, stop in pairwise(cuts)]
 
 
 def _locate_sentences(reviews: list[str]) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
@@ -85,7 +86,7 @@ def _session() -> "InferenceSession":
 
 
 def _read(tokens: Tokens, readable: NDArray[np.bool_]) -> NDArray[np.float32]:
-    """Logits for each token, NaN in unreadable sentences. Long ones are read in overlapping windows."""
+    """Each token's logits, NaN where unreadable. A long sentence is read in windows."""
     step = WINDOW - 2 * WINDOW_MARGIN
     lengths = np.where(readable, tokens.lengths, 0)
     counts = np.where(lengths > WINDOW, -((WINDOW - lengths) // step) + 1, lengths > 0)
@@ -94,7 +95,7 @@ def _read(tokens: Tokens, readable: NDArray[np.bool_]) -> NDArray[np.float32]:
     widths = np.minimum(lengths, WINDOW)[sentence]
     within = np.minimum(number * step, lengths[sentence] - widths)
     firsts = (np.cumsum(tokens.lengths) - tokens.lengths)[sentence] + within
-    # A window answers for the tokens that have context on both sides, or are at the sentence's edge.
+    # A window answers for the tokens with context on both sides, or at the sentence's edge.
     own_from = np.where(number == 0, 0, number * step + WINDOW_MARGIN - within)
     own_to = np.where(number == counts[sentence] - 1, widths, WINDOW - WINDOW_MARGIN)
 
@@ -154,7 +155,7 @@ def _decode(tokens: Tokens, logits: NDArray[np.float32]) -> tuple[NDArray[np.int
         return sentence[run_first], spans
 
     wordlike = is_wordlike[tokens.ids[first]]
-    always = np.isin(tokens.ids[first], [*map(tokenizer().token_to_id, ALWAYS_TERMS.split())])
+    always = np.isin(tokens.ids[first], tokenize([ALWAYS_TERMS]).ids)
     always &= (np.diff(first, append=len(tokens.ids)) == 1) & ~np.isnan(outside)
     in_term = (1 - outside > TERM_THRESHOLD) | always
     # Punctuation can join the words of a term, as in "wi-fi", but cannot start or end one.
@@ -166,6 +167,6 @@ def _decode(tokens: Tokens, logits: NDArray[np.float32]) -> tuple[NDArray[np.int
     terms = runs(in_term, opens_sentence, is_term=True)
     mood = (polarity[2] > STRETCH_THRESHOLD).astype(np.int8) - (polarity[0] > STRETCH_THRESHOLD)
     stretches = runs(mood != 0, mood != np.roll(mood, 1), is_term=False)
-    where, spans = (np.concatenate(pair) for pair in zip(terms, stretches, strict=True))
+    where, spans = np.r_[terms[0], stretches[0]], np.concatenate([terms[1], stretches[1]])
     order = np.argsort(where, kind="stable")
     return where[order], spans[order]

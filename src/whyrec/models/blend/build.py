@@ -136,7 +136,9 @@ def _add_times(found: _Found, timeline: Timeline) -> None:
 
 
 def _add_ease(found: _Found, chosen: csr_array, dense_items: int) -> None:
-    """EASE at two strengths. In the stronger, words and attributes count as further users."""
+    """EASE at two strengths. In the stronger, busy users count less, and words and attributes
+    count as further users.
+    """
     lengths, counts = np.maximum(chosen.sum(axis=1), 1), np.maximum(chosen.sum(axis=0), 1)
     damped = matrices.scaled(chosen, rows=(lengths / lengths.mean()) ** -0.35)
     penalty = 24 * float(np.sqrt(counts @ counts / counts.sum()))
@@ -144,7 +146,7 @@ def _add_ease(found: _Found, chosen: csr_array, dense_items: int) -> None:
     most_chosen = heaviest_columns(chosen, dense_items)
     found.tables["ease"] = ease_weights(enriched, penalty, most_chosen, 2 * found.row_length)
     found.tables["ease_sharp"] = ease_weights(
-        damped, penalty / 6, most_chosen, 2 * found.row_length
+        chosen, penalty / 3, most_chosen, 2 * found.row_length
     )
 
 
@@ -200,7 +202,9 @@ def _shortlisting(found: _Found, items: int, users: int) -> Arrays:
         for name, table in found.tables.items()
         if layout.TABLES[name][1]
     )
-    table = strongest(matrices.scaled(total.maximum(0), columns=demand), 3 * found.row_length)
+    table = strongest(
+        matrices.scaled(csr_array(total).maximum(0), columns=demand), 3 * found.row_length
+    )
     return {
         "first_starts": np.pad(table.indptr.astype(np.int64), (0, users), mode="edge"),
         "first_items": table.indices.astype(np.int32),

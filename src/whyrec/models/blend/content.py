@@ -89,7 +89,7 @@ def graph_profiles(data: TrainingData) -> tuple[csr_array, csr_array]:
     heads, tails = positions(graph["head"], data.item_ids), positions(graph["tail"], data.item_ids)
     tails = np.where(graph["relation"].is_in(data.corpus.attributes).to_numpy(), -1, tails)
     linked = (heads >= 0) & (tails >= 0)
-    # An edge that points at an item, such as "directed", describes it as well as one that leaves it.
+    # An edge that points at an item, such as "directed", describes it too.
     inward = (heads < 0) & (tails >= 0)
     ends = pl.concat(
         [
@@ -125,7 +125,7 @@ def same_aspect(data: TrainingData, count: int) -> csr_array:
 
 
 def liked_terms(data: TrainingData, count: int) -> csr_array:
-    """ASKAT's idea: the terms that a user praised, less any they criticised, against each item's."""
+    """ASKAT's idea: terms that a user praised and never criticised, against each item's."""
     mentions = data.features.mentions.drop_nulls("term")
     terms = mentions["term"].str.to_lowercase().rank("dense").to_numpy()
     shape = len(data.row_items), int(terms.max(initial=0)) + 1

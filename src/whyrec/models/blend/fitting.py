@@ -1,18 +1,19 @@
-"""Fit the mixing networks on rows that are hidden from the signals, then build the signals on all."""
+"""Fit the mixing networks on rows hidden from the signals, then build the signals on all rows."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from whyrec import progress
 from whyrec.data.corpus import DISLIKED_BELOW
 from whyrec.models.base import Arrays
-from whyrec.models.blend import content, layout, network
+from whyrec.models.blend import content, goals, network
 from whyrec.models.blend.build import build_signals, has_times
 from whyrec.models.blend.settings import BlendSettings
-from whyrec.models.blend.signals import Signals, return_terms
+from whyrec.models.blend.signals import Signals
 from whyrec.models.training_data import TrainingData
 from whyrec.ranking import Histories, metrics, random_split, time_split
 
@@ -33,6 +34,7 @@ GUESS = {
     "popularity": 0.3,
     "mean_rating": 0.3,
 }
+SHARE_SAMPLE = 3000
 _BLOCK = 256
 
 
@@ -43,43 +45,77 @@ class Fold(NamedTuple):
     held_out: Histories
 
 
+class Lesson(NamedTuple):
+    """What one fold teaches."""
+
+    goal: str
+    names: list[str]
+    examples: network.Examples
+    user_facts: NDArray[np.float32]
+    """Of a sample of the fold's known users, beside whether each has a held-out row."""
+    came_back: NDArray[np.bool_]
+
+
 def fit_blend(
     data: TrainingData, settings: BlendSettings, seed: int
-) -> tuple[Arrays, dict[str, Any]]:
+) -> tuple[BlendSettings, Arrays, dict[str, Any]]:
     rng = np.random.default_rng(seed)
-    timed = "time" not in settings.without and settings.next_share > 0 and has_times(data)
+    timed = "time" not in settings.without and settings.next_share != 0 and has_times(data)
     folds = [*_random_folds(data, rng), *(_time_folds(data) if timed else ())]
     words = None if "text" in settings.without else content.review_words(data)
-    if settings.aspect_signals:
-        data.read_spans()  # first, so that its progress shows by itself
-    lessons: dict[str, list[tuple[list[str], network.Examples]]] = {"else": [], "next": []}
-    returns = []
-    with progress.task("Learning from held-out reviews", len(folds) + 2) as advance:
+    lessons = []
+    with progress.task("Learning from held-out reviews", len(folds) + 1) as advance:
         for fold in folds:
-            known = data.subset(fold.known_rows)
-            rows = None if words is None else words[np.flatnonzero(fold.known_rows)]
-            signals = build_signals(known, rows, settings, seed)
-            lessons[fold.goal].append(
-                (signals.names, examples(signals, known, fold.held_out, settings, rng))
-            )
-            if fold.goal == "next" and signals.dated:
-                returns.append(_who_returned(signals, known.histories, fold.held_out))
-            del signals, known, rows
+            lessons.append(_learn_from(fold, data, words, settings, rng, seed))
             advance(1)
         signals = build_signals(data, words, settings, seed)
         advance(1)
-        guess = np.array([GUESS.get(name, 0) for name in signals.names], np.float32)
-        arrays, sizes = dict(signals.arrays), {}
-        for goal, parts in lessons.items():
-            if goal == "else" or any(len(found.targets) for _, found in parts):
-                joined = _joined(parts, signals, settings)
-                penalty = settings.penalty * (NEXT_PENALTY if goal == "next" else 1)
-                fitted = network.train(joined, guess, penalty, rng)
-                arrays |= {f"{goal}.{name}": array for name, array in fitted._asdict().items()}
-                sizes[goal] = len(joined.targets)
-        arrays["return_weights"] = _fit_returns(returns)
-        advance(1)
-    return arrays, signals.notes | {"validation_users": sizes}
+
+    guess = np.array([GUESS.get(name, 0) for name in signals.names], np.float32)
+    arrays, networks, samples, sizes = dict(signals.arrays), [], [], {}
+    for goal, penalty in (("else", 1), ("next", NEXT_PENALTY)):
+        joined = _joined([each for each in lessons if each.goal == goal], signals, settings)
+        if goal == "else" or len(joined.targets):
+            step = len(joined.targets) // SHARE_SAMPLE + 1
+            samples.append(network.Examples(*(array[::step].copy() for array in joined)))
+            networks.append(network.train(joined, guess, penalty * settings.penalty, rng))
+            arrays |= {f"{goal}.{name}": array for name, array in networks[-1]._asdict().items()}
+            sizes[goal] = len(joined.targets)
+    if "next" in sizes:
+        ahead = [each for each in lessons if each.goal == "next"]
+        arrays["return_weights"] = weights = goals.fit_returns(
+            np.hstack([each.user_facts for each in ahead]),
+            np.hstack([each.came_back for each in ahead]),
+        )
+        if settings.next_share is None:
+            share = goals.choose_next_share(networks, samples, signals.names, weights)
+            settings = settings.model_copy(update={"next_share": share})
+    return settings, arrays, signals.notes | {"validation_users": sizes}
+
+
+def _learn_from(
+    fold: Fold,
+    data: TrainingData,
+    words: csr_array | None,
+    settings: BlendSettings,
+    rng: np.random.Generator,
+    seed: int,
+) -> Lesson:
+    known = data.subset(fold.known_rows)
+    rows = None if words is None else words[np.flatnonzero(fold.known_rows)]
+    signals = build_signals(known, rows, settings, seed)
+    users = np.flatnonzero(known.histories.lengths * (fold.goal == "next"))
+    came_back = fold.held_out.lengths[users] > 0
+    # Each kind is thinned by itself, so that a few who came back are never all missed.
+    step = len(users) // MOST_USERS + 1
+    users = np.r_[users[came_back][::step], users[~came_back][::step]]
+    return Lesson(
+        fold.goal,
+        signals.names,
+        examples(signals, known, fold.held_out, settings, rng),
+        signals.query(known.histories.take(users)).facts,
+        fold.held_out.lengths[users] > 0,
+    )
 
 
 def _fold_count(data: TrainingData, most: int) -> int:
@@ -143,12 +179,10 @@ def examples(
     return network.Examples(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-def _joined(
-    parts: list[tuple[list[str], network.Examples]], signals: Signals, settings: BlendSettings
-) -> network.Examples:
+def _joined(lessons: list[Lesson], signals: Signals, settings: BlendSettings) -> network.Examples:
     """All folds' examples, with the final model's signals. One that a fold lacked is 0 there."""
     shape = (
-        sum(len(found.targets) for _, found in parts),
+        sum(len(each.examples.targets) for each in lessons),
         min(settings.shortlist, signals.item_count),
     )
     joined = network.Examples(
@@ -157,7 +191,7 @@ def _joined(
         np.zeros(shape, np.float32),
     )
     first = 0
-    for names, found in parts:
+    for _, names, found, *_ in lessons:
         rows = slice(first, first := first + len(found.targets))
         joined.targets[rows], joined.padding[rows] = found.targets, found.padding
         if names == signals.names:
@@ -168,28 +202,3 @@ def _joined(
                     ..., names.index(name)
                 ]
     return joined
-
-
-def _who_returned(
-    signals: Signals, known: Histories, held_out: Histories
-) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-    users = np.flatnonzero(known.lengths)
-    users = users[:: len(users) // MOST_USERS + 1]
-    return return_terms(signals.query(known.take(users)).facts).T, held_out.lengths[users] > 0
-
-
-def _fit_returns(
-    returns: list[tuple[NDArray[np.float32], NDArray[np.bool_]]],
-) -> NDArray[np.float32]:
-    """Poisson regression for a user's chance of coming back, as a multiple of the average user's."""
-    from sklearn.linear_model import PoissonRegressor
-
-    if not any(came_back.any() for _, came_back in returns):
-        return np.zeros(
-            len(return_terms(np.zeros((len(layout.USER_FACTS), 1), np.float32))), np.float32
-        )
-    terms, came_back = map(np.concatenate, zip(*returns, strict=True))
-    fitted = PoissonRegressor(
-        alpha=2 / len(terms), fit_intercept=False, solver="newton-cholesky"
-    ).fit(terms.astype(float), came_back / came_back.mean())
-    return np.asarray(fitted.coef_, np.float32)

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from whyrec.models.selection import strongest_places
 
-Floats, Ints, Starts = NDArray[np.float32], NDArray[np.int32], NDArray[np.int64]
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
+Starts = NDArray[np.int64]
 
 # Items outside the shortlist score from TAIL to TAIL + 1, and those in it at least LOWEST.
 TAIL, LOWEST = -9.0, -7.5

@@ -23,7 +23,7 @@ TABLES = {
 }
 USER_TABLES = ("own_words", "liked_terms")
 
-# Each item of a history counts three ways: plainly, by how recent it is, and by how low it was rated.
+# Each item of a history counts three ways: plainly, by how recent it is, and if it was rated low.
 WEIGHTINGS = {
     "": tuple(TABLES),
     "recent ": ("together", "two_steps", "soon_after", "text", "attributes"),

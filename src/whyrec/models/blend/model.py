@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from whyrec.models.base import Arrays, Contributions, Model, Part, Run
-from whyrec.models.blend import layout
+from whyrec.models.blend import goals, layout
 from whyrec.models.blend.kernels import LOWEST, TAIL, Floats, Ints
 from whyrec.models.blend.network import Network
 from whyrec.models.blend.settings import BlendSettings
-from whyrec.models.blend.signals import Query, Signals, return_terms
+from whyrec.models.blend.signals import Query, Signals
 from whyrec.models.training_data import TrainingData
 from whyrec.ranking import Histories
 
@@ -60,7 +60,7 @@ class Blend(Model[BlendSettings]):
     def fit(cls, data: TrainingData, settings: BlendSettings, run: Run) -> Self:
         from whyrec.models.blend.fitting import fit_blend
 
-        return cls(settings, *fit_blend(data, settings, run.seed))
+        return cls(*fit_blend(data, settings, run.seed))
 
     @cached_property
     def networks(self) -> list[Network]:
@@ -93,17 +93,10 @@ class Blend(Model[BlendSettings]):
         baseline[:], baseline[len(self.signals.kinds) :, :, 0] = self._typical, query.facts
         fixed = np.where(candidates >= 0, self.arrays["bad_rating"][candidates], np.float32(-1e4))
         lifts = np.stack([network(values) - network(baseline) for network in self.networks]) + fixed
-        if len(lifts) == 1:
-            scores = lifts[0]
-        else:
-            # Those who are likely to come back soon are those for whom "next" matters most.
-            likely = np.clip(self.arrays["return_weights"] @ return_terms(query.facts), -3, 3)
-            odds = np.exp(np.clip(lifts, -60, 60))
-            share = self.settings.next_share
-            weights = np.stack(
-                [np.full_like(likely, 1 - share), share * np.exp(likely)]
-            ) / odds.sum(axis=2)
-            scores = np.log((odds * (weights / weights.sum(axis=0))[:, :, None]).sum(axis=0))
+        scores = lifts[0]
+        if len(lifts) > 1:
+            share = self.settings.next_share or 0
+            scores = goals.mix(lifts, query.facts, self.arrays["return_weights"], share)
         return _Scored(
             query, candidates, cutoffs, values, baseline, lifts, np.maximum(scores, LOWEST)
         )
@@ -173,7 +166,7 @@ class Blend(Model[BlendSettings]):
 
     @cached_property
     def _kinds(self) -> tuple[dict[str, Floats], dict[str, Floats]]:
-        """For each kind of reason, which signals it sums: those about a pair of items, and the rest."""
+        """Which signals each kind of reason sums: kinds about a pair of items, and the rest."""
         kinds = np.array(self.signals.kinds)
         masks = {
             kind: (kinds == kind).astype(np.float32)

@@ -18,17 +18,20 @@ def _split_commas(value: object) -> object:
 
 
 class BlendSettings(Settings):
-    next_share: float = Field(0.45, ge=0, le=1)
-    """How far to aim at what a user will want next (1), as against what else they would like (0)."""
+    next_share: float | None = Field(None, ge=0, le=1)
+    """How far to aim at what a user will want next (1), and not at what else they would like (0).
+
+    Unset, it is chosen on validation rows.
+    """
 
     without: Annotated[tuple[Group, ...], BeforeValidator(_split_commas)] = ()
     """Groups of signals to leave out."""
 
     aspect_signals: bool = False
-    """Add the signals taken from SAGCN, ASKAT and HRS. They slow the fit, and have measured no gain."""
+    """Add the signals taken from SAGCN, ASKAT and HRS. They are slow, and measure no gain."""
 
     shortlist: int = Field(300, ge=10, le=5000)
-    """How many items are scored in full for each user. The others keep a simpler score, below them."""
+    """How many items are scored in full for each user. The rest get a simpler, lower score."""
 
     neighbours: int = Field(200, ge=1, le=5000)
     """The length of an item's row in each item-to-item table."""

@@ -145,10 +145,20 @@ class Signals:
             np.empty(count, np.float32),
         )
         kernels.draw_shortlists(
-            query.starts, query.sources, query.weights, query.histories.starts, query.histories.items,
-            arrays["first_starts"], arrays["first_items"], arrays["first_values"], arrays["prior"], arrays["by_prior"],
-            chosen, cutoffs, np.empty((0, 0), np.float32) if tail_scores is None else tail_scores,
-        )  # fmt: skip
+            query.starts,
+            query.sources,
+            query.weights,
+            query.histories.starts,
+            query.histories.items,
+            arrays["first_starts"],
+            arrays["first_items"],
+            arrays["first_values"],
+            arrays["prior"],
+            arrays["by_prior"],
+            chosen,
+            cutoffs,
+            np.empty((0, 0), np.float32) if tail_scores is None else tail_scores,
+        )
         return chosen, cutoffs
 
     def values(self, query: Query, candidates: Ints) -> Floats:
@@ -170,7 +180,7 @@ class Signals:
         return values
 
     def shares(self, query: Query, items: Ints) -> Floats:
-        """`[signal, source, item]` for one user: the personal `values`, split in proportion to the raw sums."""
+        """`[signal, source, item]`: one user's personal `values`, split as their raw sums are."""
         count = len(query.sources)
         raw = np.zeros((self.personal_count, count, len(items)), np.float32)
         self._sum(np.arange(count + 1), query, query.vectors, np.tile(items, (count, 1)), raw)
@@ -184,9 +194,17 @@ class Signals:
     ) -> None:
         arrays = self.arrays
         kernels.sum_tables(
-            starts, query.sources, query.weights, arrays["table_starts"], arrays["table_items"], arrays["table_values"],
-            self.signal_of, self.item_count, candidates, out,
-        )  # fmt: skip
+            starts,
+            query.sources,
+            query.weights,
+            arrays["table_starts"],
+            arrays["table_items"],
+            arrays["table_values"],
+            self.signal_of,
+            self.item_count,
+            candidates,
+            out,
+        )
         # A few users at a time, so that their candidates' vectors stay in the processor's cache.
         products = out[self.personal_count - len(self.blocks) :].transpose(1, 2, 0)
         step = max(1, 800 // max(candidates.shape[1], 1))
@@ -219,12 +237,3 @@ def _latest(histories: Histories) -> Histories:
     kept = np.empty(len(order), bool)
     kept[order] = histories.starts[1:][histories.owners] - np.arange(len(order)) <= LONGEST_HISTORY
     return histories.where(kept)
-
-
-def return_terms(facts: Floats) -> Floats:
-    """What a user's chance of coming back is predicted from: a row for each term."""
-    length, _, idle_for, span = facts
-    bends = [np.minimum(length, np.log(knot)) for knot in (2, 3, 5, 8)]
-    return np.array(
-        [np.ones_like(length), length, *bends, idle_for, np.maximum(idle_for, -1), span], np.float32
-    )

@@ -36,7 +36,7 @@ class Timeline:
         for name, extreme in (("age", np.fmax), ("quiet_for", np.fmin)):
             found = np.full(self.data.item_count, np.nan, np.float32)
             extreme.at(found, self.items, ages)
-            facts[name] = np.log(np.nan_to_num(found, nan=np.nanmedian(found)) + 0.01)
+            facts[name] = np.log(np.nan_to_num(found, nan=float(np.nanmedian(found))) + 0.01)
         return facts
 
     def activity(self) -> NDArray[np.floating]:
@@ -48,7 +48,7 @@ class Timeline:
         return np.asarray(shares / shares.mean(axis=1, keepdims=True) - 1)
 
     def sequences(self, count: int) -> dict[str, csr_array]:
-        """Tables of items that one user chose at about the same time, and one soon after the other."""
+        """Items that one user chose at about the same time, and one soon after the other."""
         histories, shape = self.data.histories, (self.data.item_count,) * 2
         histories = histories.where(~np.isnan(histories.days))
         order = np.lexsort((histories.days, histories.owners))

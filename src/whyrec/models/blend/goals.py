@@ -1,0 +1,70 @@
+"""Serving two goals with one list: what else a user would like, and what they will want next."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyrec.models.blend import layout
+from whyrec.models.blend.kernels import Floats
+from whyrec.models.blend.network import Examples, Network
+from whyrec.ranking import metrics, top_k
+
+# Tried in this order. The first is about the best for the geometric mean of the two goals' NDCG.
+NEXT_SHARES = (0.45, 0.35, 0.25, 0.17, 0.1, 0.05)
+# Signals that stand in for the simple recommenders which the blend must not fall below.
+RIVALS = ("ease", "ease_sharp", "count", "together", "trend_short", "trend_medium", "popularity")
+SAFE_LEAD = 1.06
+_K = 20
+
+
+def return_terms(facts: Floats) -> Floats:
+    """What a user's chance of coming back is predicted from: a row for each term."""
+    length, _, idle_for, span = facts
+    bends = [np.minimum(length, np.log(knot)) for knot in (2, 3, 5, 8)]
+    terms = [np.ones_like(length), length, *bends, idle_for, np.maximum(idle_for, -1), span]
+    return np.array(terms, np.float32)
+
+
+def fit_returns(facts: Floats, came_back: NDArray[np.bool_]) -> Floats:
+    """Poisson regression for a user's chance of coming back, over the average user's."""
+    from sklearn.linear_model import PoissonRegressor
+
+    terms = return_terms(facts).T.astype(float)
+    model = PoissonRegressor(alpha=2 / len(terms), fit_intercept=False, solver="newton-cholesky")
+    return np.asarray(model.fit(terms, came_back / came_back.mean()).coef_, np.float32)
+
+
+def mix(lifts: Floats, facts: Floats, return_weights: Floats, next_share: float) -> Floats:
+    """From both goals' `[goal, user, candidate]` logits to that of their mixed probabilities."""
+    # Those who are likely to come back soon are those for whom "next" matters most.
+    likely = np.exp(np.clip(return_weights @ return_terms(facts), -3, 3))
+    odds = np.exp(np.clip(lifts, -60, 60))
+    weights = np.stack([np.full_like(likely, 1 - next_share), next_share * likely]) / odds.sum(
+        axis=2
+    )
+    return np.asarray(np.log((odds * (weights / weights.sum(axis=0))[:, :, None]).sum(axis=0)))
+
+
+def choose_next_share(
+    networks: list[Network], samples: list[Examples], names: list[str], return_weights: Floats
+) -> float:
+    """The largest share that leaves "else" well ahead of its rivals, or as far as "next" is."""
+    leads = []
+    for values, targets, padding in samples:
+        by_signal = np.ascontiguousarray(values.transpose(2, 0, 1))
+        lifts = np.stack([network(by_signal) for network in networks]) + padding
+        lifts -= lifts.max(axis=2, keepdims=True)
+        facts = by_signal[-len(layout.USER_FACTS) :, :, 0]
+        rivals = [by_signal[names.index(name)] + padding for name in RIVALS if name in names]
+        best = max(_gain(scores, targets) for scores in rivals) + 1e-9
+        mixed = (mix(lifts, facts, return_weights, share) for share in NEXT_SHARES)
+        leads.append([_gain(scores, targets) / best for scores in mixed])
+    for share, lead_else, lead_next in zip(NEXT_SHARES, *leads, strict=True):
+        if lead_else >= min(SAFE_LEAD, lead_next):
+            return float(share)
+    return NEXT_SHARES[-1]
+
+
+def _gain(scores: Floats, targets: Floats) -> float:
+    best = top_k(scores, _K).items
+    gains = np.take_along_axis(targets, best, axis=1) * (best >= 0)
+    return float((gains @ metrics.discounts(_K)).sum())
