@@ -90,3 +90,8 @@ def test_a_sentence_that_identifies_its_author_is_not_quoted():
         ("u4", "x", "great sound"),
     )
     assert [quote.text for quote in model.explain("reader", "x").quotes] == ["great sound"]
+
+
+def test_an_aspects_term_steers_as_the_aspect_does(fitted):
+    by_term, by_name = (fitted.recommend(cares_about=[name]) for name in ("heft", "Weight"))
+    assert by_term == by_name != fitted.recommend()

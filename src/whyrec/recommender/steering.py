@@ -1,6 +1,7 @@
 """What a request adds to a model's scores. It is the same for every model, and shows as reasons."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,12 +44,14 @@ def preferences(
     """Each name is an aspect, or else an attribute's value."""
     pushes: list[Push] = []
     for name, sign in [(name, 1) for name in cares_about] + [(name, -1) for name in avoids]:
-        if (aspect := aspect_named(name, opinions)) is not None:
+        aspect, mask = aspect_named(name, opinions), catalogue.attributes.having(name)
+        # An attribute's value, such as the tag "Combat", comes before an aspect's mere term.
+        if aspect is not None and (aspect.lower() == name.lower() or not mask.any()):
             praise, complaints = opinions.tallies[:, opinions.names.index(aspect)].T
             # The added reviews keep one stray remark from counting as much as a consensus.
             verdict = (praise * (sign > 0) - 2 * complaints) / (praise + complaints + 4)
             pushes.append((Part("cares_about" if sign > 0 else "avoids", aspect=aspect), verdict))
-        elif (mask := catalogue.attributes.having(name)).any():
+        elif mask.any():
             pushes.append((Part("wanted_attribute", attribute=name), mask * np.float32(sign)))
         else:
             raise InputError(
@@ -59,7 +62,11 @@ def preferences(
 
 
 def aspect_named(name: str, opinions: Opinions) -> str | None:
-    return next((aspect for aspect in opinions.names if aspect.lower() == name.lower()), None)
+    """The aspect with this name, or else the one that lists it as a term: "cost" is price."""
+    wanted = name.lower()
+    named = (aspect for aspect in opinions.aspects if aspect.name.lower() == wanted)
+    listing = (aspect for aspect in opinions.aspects if wanted in aspect.terms)
+    return next((aspect.name for aspect in chain(named, listing)), None)
 
 
 def diversify(

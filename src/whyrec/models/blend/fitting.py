@@ -19,8 +19,10 @@ from whyrec.ranking import Histories, metrics, random_split, time_split
 
 # A small corpus gives few examples in a fold, and its folds are cheap, so it gets more of them.
 RANDOM_PARTS, MOST_RANDOM_FOLDS = 8, 7
-ROWS_FOR_ALL_FOLDS, MOST_USERS = 220_000, 20_000
-TIME_FOLDS = ((0.85, 1.0), (0.72, 0.87))
+ROWS_FOR_ALL_FOLDS, MOST_USERS = 300_000, 20_000
+# Users that one network learns from, which bounds the memory for their signals.
+MOST_EXAMPLES = 14_000
+TIME_FOLDS = ((0.87, 1.0), (0.78, 0.91), (0.69, 0.82))
 # All of a time fold's users choose from the same few trending items, so it holds less information.
 NEXT_PENALTY = 5
 # Where the weights start, and stay if there is too little data to say better.
@@ -43,6 +45,8 @@ class Fold(NamedTuple):
     """"else" for what else a user would like, and "next" for what they will want next."""
     known_rows: NDArray[np.bool_]
     held_out: Histories
+    quota: int
+    """How many examples it is to give at most."""
 
 
 class Lesson(NamedTuple):
@@ -112,7 +116,7 @@ def _learn_from(
     return Lesson(
         fold.goal,
         signals.names,
-        examples(signals, known, fold.held_out, settings, rng),
+        _examples(signals, known, fold, settings, rng),
         signals.query(known.histories.take(users)).facts,
         fold.held_out.lengths[users] > 0,
     )
@@ -126,32 +130,34 @@ def _random_folds(data: TrainingData, rng: np.random.Generator) -> Iterator[Fold
     histories, count = data.histories, _fold_count(data, MOST_RANDOM_FOLDS)
     parts = random_split(histories.owners, [1] * RANDOM_PARTS, rng)
     for part in range(RANDOM_PARTS - count, RANDOM_PARTS):
-        users = rng.permutation(np.unique(histories.owners[parts == part]))[: MOST_USERS // count]
+        users = rng.permutation(np.unique(histories.owners[parts == part]))[:MOST_USERS]
         if len(users):
             hidden = (parts == part) & np.isin(histories.owners, users)
             known = np.ones(len(data.row_items), bool)
             known[data.entry_rows[hidden]] = False
-            yield Fold("else", known, histories.where(hidden))
+            yield Fold("else", known, histories.where(hidden), MOST_EXAMPLES // count)
 
 
 def _time_folds(data: TrainingData) -> Iterator[Fold]:
-    for start, end in TIME_FOLDS[: _fold_count(data, len(TIME_FOLDS))]:
+    count = _fold_count(data, len(TIME_FOLDS))
+    for start, end in TIME_FOLDS[:count]:
         parts = time_split(data.row_days, (start, end - start, 1 - end))
         held_out = data.histories.where(parts[data.entry_rows] == 1)
         if len(held_out.items) and (data.row_users[parts == 0] >= 0).any():
-            yield Fold("next", parts == 0, held_out)
+            yield Fold("next", parts == 0, held_out, MOST_EXAMPLES // count)
 
 
-def examples(
+def _examples(
     signals: Signals,
     known: TrainingData,
-    held_out: Histories,
+    fold: Fold,
     settings: BlendSettings,
     rng: np.random.Generator,
 ) -> network.Examples:
     """The shortlists that hold a held-out item, with their signals."""
+    held_out, wanted = fold.held_out, fold.quota
     users = np.flatnonzero((held_out.lengths > 0) & (known.histories.lengths > 0))
-    users = np.sort(rng.permutation(users)[:MOST_USERS])
+    users = rng.permutation(users)[:MOST_USERS]
     # An item with no known row is in the catalogue only because it is held out, which would leak.
     reviewed = np.r_[np.bincount(known.row_items, minlength=known.item_count) > 0, False]
     blocks = []
@@ -176,6 +182,8 @@ def examples(
                 padding[useful],
             )
         )
+        if (wanted := wanted - int(useful.sum())) <= 0:
+            break
     return network.Examples(*map(np.concatenate, zip(*blocks, strict=True)))
 
 

@@ -12,6 +12,8 @@ from whyrec.ranking import metrics, top_k
 NEXT_SHARES = (0.45, 0.35, 0.25, 0.17, 0.1, 0.05)
 # Signals that stand in for the simple recommenders which the blend must not fall below.
 RIVALS = ("ease", "ease_sharp", "count", "together", "trend_short", "trend_medium", "popularity")
+# The chance of coming back is squared, which measures a little better than taking it as it is.
+RETURN_POWER = 2
 SAFE_LEAD = 1.06
 _K = 20
 
@@ -36,7 +38,7 @@ def fit_returns(facts: Floats, came_back: NDArray[np.bool_]) -> Floats:
 def mix(lifts: Floats, facts: Floats, return_weights: Floats, next_share: float) -> Floats:
     """From both goals' `[goal, user, candidate]` logits to that of their mixed probabilities."""
     # Those who are likely to come back soon are those for whom "next" matters most.
-    likely = np.exp(np.clip(return_weights @ return_terms(facts), -3, 3))
+    likely = np.exp(np.clip(RETURN_POWER * return_weights @ return_terms(facts), -3, 3))
     odds = np.exp(np.clip(lifts, -60, 60))
     weights = np.stack([np.full_like(likely, 1 - next_share), next_share * likely]) / odds.sum(
         axis=2
