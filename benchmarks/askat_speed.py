@@ -17,7 +17,7 @@ from benchmarks.askat_plain import PlainAskat
 from benchmarks.sagcn_speed import report, seconds
 from whyrec.models.askat.graph import Knowledge
 from whyrec.models.askat.learner import AttentionLearner
-from whyrec.models.askat.settings import AskatSettings
+from whyrec.models.askat.settings import AskatSettings, KgatSettings
 from whyrec.models.training.backends import CompiledBackend
 from whyrec.ranking.sampling import Sampler
 from whyrec.recommender.fitting import prepare
@@ -27,10 +27,9 @@ def training_rows(folder):
     return pl.read_parquet(folder / "reviews.parquet").filter(random_split="train")
 
 
-def epochs_on_steam(folder):
+def time_epochs(name, data, settings):
     """An epoch is the ranking phase, the TransR phase and the refresh of attention."""
-    data = prepare(training_rows(folder), items=folder / "items.jsonl.gz")
-    settings, rng = AskatSettings(preset="paper"), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     graph = Knowledge(data, settings).graph(np.ones(len(data.entry_rows), bool))
     ours = AttentionLearner(graph, settings, CompiledBackend(), rng)
     plain, sampler = PlainAskat(ours, settings), Sampler(data.histories)
@@ -57,7 +56,14 @@ def epochs_on_steam(folder):
 
     opinions = len(graph.opinions.users)
     print(f"{torch.get_num_threads()} threads, {len(graph.heads):,} edges, {opinions:,} opinions")
-    report("an epoch", seconds(plain_epoch, 3), seconds(our_epoch, 3))
+    report(f"an epoch of {name}", seconds(plain_epoch, 2), seconds(our_epoch, 3))
+
+
+def epochs_on_steam(folder):
+    """The plain ASKAT lists each view's neighbours in full. KGAT has no views to slow it."""
+    data = prepare(training_rows(folder), items=folder / "items.jsonl.gz")
+    time_epochs("kgat", data, KgatSettings(preset="paper"))
+    time_epochs("askat", data, AskatSettings(preset="paper"))
 
 
 def fit_beauty(folder):

@@ -109,6 +109,8 @@ def time_to_best(data):
     print(f"With default settings, whyrec's best is {100 * max(notes['validation']):.2f}")
     if len(reached):
         report("time to the baseline's best", times[best], stopwatch[reached[0]] - started)
+    else:
+        print("whyrec did not reach the baseline's best")
 
 
 def against_recbole(data, python):

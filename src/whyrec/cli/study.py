@@ -1,5 +1,6 @@
 """`study`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -63,7 +64,7 @@ def study(
         user=user,
         seed=seed,
         device=device,
-        **splitting.arguments() | {"split": splitting.split or "random"},
+        **replace(splitting, split=splitting.split or "random").arguments(),
         **text.arguments(),
     )
     if as_json:

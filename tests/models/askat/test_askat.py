@@ -133,7 +133,7 @@ def test_figure_1_removal_lowers_the_praised_actors_thriller(seed):
         fitted = whyrec.fit(**cinema(), model="askat", settings=settings, seed=seed)
         listed = fitted.recommend("ann", k=100)
         ranks = [found.rank for found in listed if "Thriller" in found.item]
-        return fitted.explain("ann", THAT_ACTORS_THRILLER), sum(ranks)
+        return next(found for found in listed if found.item == THAT_ACTORS_THRILLER), sum(ranks)
 
     (removed, thrillers_removed), (kept, thrillers_kept) = standing(True), standing(False)
     assert removed.score < kept.score - 0.05
@@ -163,6 +163,14 @@ def test_reasons_name_the_praised_path_and_what_was_left_out(tmp_path):
     assert paths("Cate Blanchett Western 1") == []
     # An edited history is folded in, so its opinions must not be given as reasons.
     assert [kind for kind, _ in paths(THAT_ACTORS_THRILLER, disliked=[SEEN[0]])] == ["link"]
+
+
+def test_an_entity_is_never_both_praised_and_left_out():
+    given = cinema()
+    pans_him_too = given["mentions"][:1].with_columns(item=pl.lit(SEEN[2]), sentiment=-1)
+    given["mentions"] = pl.concat([given["mentions"], pans_him_too], how="vertical_relaxed")
+    reasons = whyrec.fit(**given, model="askat").explain("ann", "Tim Robbins Western 1").reasons
+    assert "path" not in [reason.kind for reason in reasons]
 
 
 def test_a_graph_file_with_names_gives_the_same_opinions_as_an_items_file():

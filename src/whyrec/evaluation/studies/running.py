@@ -107,7 +107,8 @@ def study(
     studies = {}
     with progress.task("Variants", len(variants)) as advance:
         for name, design in designs.items():
-            results, more = {}, {}
+            results: dict[str, list[Result]] = {}
+            more = {}
             for variant in design.variants:
                 if name == ANATOMY:
                     results, more["inside"] = runs.anatomy(variant, user)

@@ -1,5 +1,6 @@
 """The fitted models: vectors, and enough of the graph to tell the paths behind a score."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -61,6 +62,9 @@ class AttentionModel(VectorModel[SettingsT]):
             zip(self.arrays["fact_entities"][own], self.arrays["fact_inward"][own], strict=True)
         )
         said = self._opinions(history)
+        net: Counter[int] = Counter()
+        for (_, entity), (sentiment, _) in said.items():
+            net[entity] += sentiment
         settings = self.settings
         # A user first reads their own view of an item at the second layer.
         removal = isinstance(settings, AskatSettings) and settings.removal and settings.layers > 1
@@ -71,7 +75,10 @@ class AttentionModel(VectorModel[SettingsT]):
             for entity, weight in zip(entities.tolist(), weights.tolist(), strict=True):
                 if entity in onward and source != item:
                     sentiment, term = said.get((source, entity), (0, -1))
-                    if sentiment < 0 and not removal:
+                    # An entity is told of as praised or as left out, whichever the user says more.
+                    if sentiment and (
+                        sentiment * net[entity] <= 0 or (sentiment < 0 and not removal)
+                    ):
                         continue
                     path = weight * onward[entity], source, entity, term
                     best[sentiment] = max(best.get(sentiment, path), path)

@@ -16,7 +16,7 @@ L2 = 1e-5
 
 
 def xavier(rng: np.random.Generator, backend: Backend, *shape: int) -> Tensor:
-    bound = (6 / sum(shape[-2:])) ** 0.5
+    bound: float = (6 / sum(shape[-2:])) ** 0.5
     return (bound * backend.tensor(2 * rng.random(shape, np.float32) - 1)).requires_grad_()
 
 
@@ -32,11 +32,11 @@ class TransR:
         self.projections = xavier(rng, backend, count, width, width)
         self.parameters = [nodes, self.shifts, self.projections]
         self._starts = np.searchsorted(graph.relations, np.arange(count + 1))
-        self._by_relation = []
+        self._by_relation: list[tuple[slice, list[Tensor]]] = []
         for first, stop in pairwise(self._starts):
             heads, head_of = np.unique(graph.heads[first:stop], return_inverse=True)
             arrays = heads, head_of.astype(np.int32), graph.tails[first:stop, None]
-            self._by_relation.append((slice(first, stop), *map(backend.tensor, arrays)))
+            self._by_relation.append((slice(first, stop), [*map(backend.tensor, arrays)]))
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
         """Groups of triples that share a relation, and so a projection. Any triple is as likely.
@@ -68,7 +68,7 @@ class TransR:
         """Eq. 3's g′ = (W t) · tanh(W h + r). As t · Wᵀ tanh(W h + r), it projects no tail."""
         nodes = self.nodes.detach()
         logits = nodes.new_zeros(len(self._graph.heads), 1)
-        for (edges, heads, head_of, tails), shift, projection in zip(
+        for (edges, (heads, head_of, tails)), shift, projection in zip(
             self._by_relation, self.shifts, self.projections, strict=True
         ):
             queries = torch.tanh(nodes.index_select(0, heads) @ projection + shift) @ projection.T

@@ -14,8 +14,7 @@ Indices = NDArray[np.int32]
 _REORDER = {"reassoc", "contract"}
 
 
-@intrinsic(prefer_literal=True)
-def _add_rows(_: Any, lanes: Any, out: Any, base: Any, source: Any, edges: Any, at: Any) -> Any:
+def _row_sum(_: Any, lanes: Any, out: Any, base: Any, source: Any, edges: Any, at: Any) -> Any:
     """For `lanes` columns from `offset`: out[row] = base[row] + Σ weights[e] * source[columns[e]].
 
     `edges` is (columns, weights) and `at` is (row, offset, first e, last e + 1). Numba would keep
@@ -53,6 +52,9 @@ def _add_rows(_: Any, lanes: Any, out: Any, base: Any, source: Any, edges: Any, 
         builder.store(builder.load(total), tile(target, row), align=4)
 
     return types.void(lanes, out, base, source, edges, types.UniTuple(types.intp, 4)), generate
+
+
+_add_rows: Any = intrinsic(prefer_literal=True)(_row_sum)
 
 
 @njit(cache=True, parallel=True)

@@ -1,5 +1,6 @@
 """A fixed sparse matrix that gradients can flow through."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -17,8 +18,8 @@ class Operator:
     def __call__(self, source: Tensor, plus: Tensor | None = None) -> Tensor:
         if plus is None:
             plus = source.new_zeros(self._rows, source.shape[1])
-        product: Tensor = _AddProduct.apply(plus, source, self._matrix, self._transposed)
-        return product
+        apply: Callable[..., Tensor] = _AddProduct.apply
+        return apply(plus, source, self._matrix, self._transposed)
 
 
 class _AddProduct(torch.autograd.Function):

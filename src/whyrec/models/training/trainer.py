@@ -100,7 +100,8 @@ class Trainer(Generic[LearnerT]):
     ) -> None:
         self._build, self._histories, self._settings, self._run = build, histories, settings, run
         digest = hashlib.sha256(f"{settings!r} {run.seed}".encode())
-        for array in (histories.starts, histories.items, *inputs):
+        arrays: list[NDArray[Any]] = [histories.starts, histories.items, *inputs]
+        for array in arrays:
             digest.update(array.tobytes())
         self._name = digest.hexdigest()[:24]
         self._at = self._read()
