@@ -13,7 +13,6 @@ CANDIDATES = 6
 SURE, SURE_AGAINST_STARS = 0.6, 0.85
 
 _text = pl.col("quote")
-_length = _text.str.len_chars()
 # Sentences that could identify their author, or that send the reader elsewhere, are never quoted.
 _PERSONAL = r"(?i)\S@\w+\.\w|https?://|www\.|\bmy name is\b|\b\d{3}[-. ]\d{3}[-. ]\d{4}\b"
 # Likely to be about another product, or about something that did not happen.
@@ -80,23 +79,22 @@ def is_credible() -> pl.Expr:
 
 def quotability() -> pl.Expr:
     """Higher for a sentence that is surely about this item, and reads well by itself."""
-    flaws = sum(_text.str.contains(pattern) * cost for pattern, cost in _FLAWS.items())
-    unbalanced = (_text.str.count_matches(r"[()]") % 2) | (_text.str.count_matches('"') % 2)
-    too_short = (45 - _length.cast(pl.Int32)).clip(0) / 60
-    too_long = (_length.cast(pl.Int32) - 130).clip(0) / 200
+    length = _text.str.len_chars().cast(pl.Float64)
+    unbalanced = (_text.str.count_matches(r"[()]") | _text.str.count_matches('"')) % 2 == 1
+    traits = [
+        *((_text.str.contains(pattern), -cost) for pattern, cost in _FLAWS.items()),
+        (unbalanced, -0.3),
+        (pl.col("term").is_not_null(), 0.05),
+        (_text.str.to_lowercase().str.contains(pl.col("aspect"), literal=True), 0.12),
+    ]
     # A verdict that goes against its own review's stars is more often misread.
-    agreement = ((pl.col("rating") - 4) * pl.col("sentiment")).clip(-1, 1).fill_null(0) * 0.12
-    named = 0.05 * pl.col("term").is_not_null() + 0.12 * _text.str.to_lowercase().str.contains(
-        pl.col("aspect"), literal=True
-    ).fill_null(False)
-    return (
-        1.5 * pl.col("confidence").fill_null(0.9)
-        + agreement
-        + named
-        - flaws
-        - 0.3 * unbalanced
-        - too_short
-        - too_long
+    agreement = ((pl.col("rating") - 4) * pl.col("sentiment")).clip(-1, 1)
+    return pl.sum_horizontal(
+        1.5 * pl.col("confidence").fill_null(0.9),
+        0.12 * agreement,
+        ((length - 45) / 60).clip(upper_bound=0),
+        ((130 - length) / 200).clip(upper_bound=0),
+        *(trait.cast(pl.Float64) * worth for trait, worth in traits),
     )
 
 
