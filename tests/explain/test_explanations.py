@@ -95,3 +95,13 @@ def test_a_sentence_that_identifies_its_author_is_not_quoted():
 def test_an_aspects_term_steers_as_the_aspect_does(fitted):
     by_term, by_name = (fitted.recommend(cares_about=[name]) for name in ("heft", "Weight"))
     assert by_term == by_name != fitted.recommend()
+
+
+def test_only_items_that_many_chose_are_called_popular(fitted, shop):
+    counts = dict(shop[0]["item"].value_counts().iter_rows())
+    called = {"popular": set(), "niche": set()}
+    for user in fitted.users[:15]:
+        for item in counts:
+            for reason in fitted.explain(user, item).reasons:
+                called.get(reason.kind, set()).add(counts[item])
+    assert min(called["popular"]) > max(called["niche"])

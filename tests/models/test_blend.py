@@ -167,3 +167,35 @@ def test_next_share_favours_what_is_rising():
         for share in (0, 1)
     )
     assert now > then + 4
+
+
+ROWS = st.tuples(
+    st.sampled_from(["a", "b", "c", "d", None]),
+    st.sampled_from("uvwxyz"),
+    st.sampled_from([None, 1, 5]),
+    st.sampled_from([None, *(datetime(2020, month, 1) for month in (1, 2, 9))]),
+    st.sampled_from([None, "The sound is great.", "Awful price", "好", "?"]),
+)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@given(st.lists(ROWS, min_size=1, max_size=20).filter(lambda rows: any(row[0] for row in rows)))
+def test_any_small_corpus_gives_finite_scores_that_add_up(rows):
+    schema = {"user": str, "item": str, "rating": int, "time": datetime, "text": str}
+    model = whyrec.fit(pl.DataFrame(rows, schema, orient="row"), rating_scale=(1, 5))
+    for user in [*model.users, "nobody"]:
+        for found in model.recommend(user):
+            assert sum(r.contribution for r in found.reasons) == pytest.approx(
+                found.score, abs=1e-3
+            )
+            assert np.isfinite(found.score)
+
+
+def test_tables_that_point_outside_the_catalogue_are_refused(fitted):
+    model = fitted.model
+    with pytest.raises(ValueError, match="outside"):
+        type(model)(
+            model.settings,
+            model.arrays | {"table_items": model.arrays["table_items"] - 1},
+            model.notes,
+        )

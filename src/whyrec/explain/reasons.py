@@ -10,28 +10,29 @@ from whyrec.explain.results import Reason
 from whyrec.models.base import Contributions, Part
 
 # For each kind of part: the words for when it raises the score, and for when it lowers it.
+# A learnt weight can have either sign, so the words never infer a fact from the sign alone.
 # {source} is an item of the history, and {history} says what the user made of it.
 WORDS = {
     "similar_item": (
-        "People who chose {source}, {history}, also chose this",
-        "People who chose {source}, {history}, tend to pass over this",
+        "People who chose {source}, {history}, tend to choose this too",
+        "Your choice of {source}, {history}, counts against it",
     ),
     "similar_reviews": (
         "Reviewers describe it much as they do {source}, {history}",
-        "Reviewers describe it differently from {source}, {history}",
+        "How its reviews compare with those of {source}, {history}, counts against it",
     ),
     "shared_attribute": (
         "It shares {shared} with {source}, {history}",
-        "It is of a different kind from {source}, {history}",
+        "How its attributes compare with those of {source}, {history}, counts against it",
     ),
     "linked_item": (
         "The catalogue links it to {source}, {history}",
-        "The catalogue sets it apart from {source}, {history}",
+        "Its links to {source}, {history}, count against it",
     ),
     "related_item": ("It is loosely related to {source}, {history}",) * 2,
     "your_praise": (
         "Reviewers praise it for things that you have praised",
-        "Reviewers praise it for other things than you do",
+        "How its praise compares with yours counts against it",
     ),
     "long_shot": ("The lowest score that a likely item gets", "Little ties it to your history"),
     "disliked_item": ("It is unlike {source}, {history}", "It resembles {source}, {history}"),
@@ -41,24 +42,27 @@ WORDS = {
         "People who share your view of {aspect} chose other things",
     ),
     "aspect_fit": (
-        "Its reviews dwell on {aspect}, which you often write about",
-        "Its reviews say little good of {aspect}, which you often write about",
+        "Its reviews suit the aspects that you write about",
+        "What its reviews say of the aspects that you write about counts against it",
     ),
     "your_words": (
         "Its reviews talk about the things that yours do",
-        "Its reviews talk about other things than yours do",
+        "How its reviews compare with yours counts against it",
     ),
     "taste": (
         "People with tastes like yours chose this",
         "People with tastes like yours chose other things",
     ),
-    "popular": ("Many people chose it", "Its popularity adds nothing for you"),
-    "trending": ("Many people chose it lately", "Few people chose it lately"),
+    "popular": ("Many people chose it", "It is widely chosen, which counts against it for you"),
+    "niche": ("It is little known, which counts for it in your case", "Few people chose it"),
+    "trending": ("Many people chose it lately", "Its pattern of demand counts against it"),
+    "quiet": ("Its pattern of demand counts for it", "Few people chose it lately"),
     "same_period": (
         "It was in demand when you were shopping",
-        "It was in demand at other times than you shopped",
+        "When it was in demand counts against it",
     ),
     "rating": ("It is rated well", "Its ratings hold it back"),
+    "low_rating": ("Its ratings, though below average, count for it", "It is rated below average"),
     "cares_about": (
         "Reviewers praise its {aspect}, which you care about",
         "Its reviews are less good on {aspect}, which you care about",
@@ -82,20 +86,20 @@ WORDS = {
 # The words for several parts of one kind, each from another item of the history.
 TOGETHER = {
     "similar_item": (
-        "People who chose other items in your history also chose this",
-        "People who chose other items in your history tend to pass over this",
+        "People who chose other items in your history tend to choose this too",
+        "Other items in your history count against it",
     ),
     "similar_reviews": (
         "Its reviews resemble those of items in your history",
-        "Its reviews differ from those of items in your history",
+        "How its reviews compare with those of your items counts against it",
     ),
     "shared_attribute": (
         "It has things in common with items in your history, such as {shared}",
-        "It is of a different kind from items in your history",
+        "How its attributes compare with those of your items counts against it",
     ),
     "linked_item": (
         "The catalogue links it to items in your history",
-        "The catalogue sets it apart from items in your history",
+        "Its links to items in your history count against it",
     ),
     "related_item": ("It is loosely related to items in your history",) * 2,
 }

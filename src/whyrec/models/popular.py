@@ -53,10 +53,8 @@ def well_liked(data: TrainingData) -> "Popular":
     """What a user with no history is shown: items that many chose lately, and rated well."""
     ratings = mean_ratings(data)
     chosen = np.log1p(popularity(data, 365))
-    # Below 3 stars, more reviews only make it surer that the item is bad.
-    return Popular(
-        PopularSettings(), {"popular": chosen, "rating": chosen * ((ratings - 3) / 2 - 1)}
-    )
+    # The sum is negative below 3 stars, where more reviews only make it surer that an item is bad.
+    return Popular(PopularSettings(), {"popular": chosen / 2, "rating": chosen * (ratings - 4) / 2})
 
 
 class PopularSettings(Settings):

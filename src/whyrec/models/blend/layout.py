@@ -51,6 +51,8 @@ ITEM_FACTS = {
     "age": "trending",
     "quiet_for": "trending",
 }
+# The kind of reason for an item that is below the catalogue's average on each of these.
+OPPOSITES = {"popularity": "niche", "trend_medium": "quiet", "mean_rating": "low_rating"}
 USER_FACTS = ("length", "mainstream", "idle_for", "span")
 
 # Kinds of reason that name an item of the history.

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from whyrec.models.base import Arrays, Contributions, Model, Part, Run
 from whyrec.models.blend import goals, layout
@@ -122,7 +123,23 @@ class Blend(Model[BlendSettings]):
             values[listed] = self._split_scores(scored, matches.argmax(axis=1)[listed])
         if not listed.all():
             values[~listed] = self._split_tail(scored, items[~listed], parts)
+        # Being little known can raise a score too, and must not be worded as being popular.
+        for kind, (opposite, is_low) in self._opposites.items():
+            column = values[:, parts.index(Part(kind))]
+            moved = column * is_low[items]
+            column -= moved
+            parts, values = [*parts, Part(opposite)], np.column_stack([values, moved])
         return Contributions(parts, values)
+
+    @cached_property
+    def _opposites(self) -> dict[str, tuple[str, NDArray[np.bool_]]]:
+        """For each kind of reason that states a fact, its opposite, and the items it is true of."""
+        facts = dict(zip(self.notes["item_facts"], self.arrays["item_facts"], strict=True))
+        return {
+            layout.ITEM_FACTS[name]: (opposite, facts[name] <= facts[name].mean())
+            for name, opposite in layout.OPPOSITES.items()
+            if name in facts
+        }
 
     def _split_scores(self, scored: _Scored, slots: Ints) -> Floats:
         """Each signal's effect, from an item that is typical and that nothing ties to the user."""
