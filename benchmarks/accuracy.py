@@ -18,6 +18,8 @@ PAIRS = """instruments-random instruments-time steam-random steam-time office-ra
 toys-time beauty-random beauty_plain-random"""
 # These come from the shop's own sales, which include the test purchases.
 SALES_LINKS = ["also_bought", "also_viewed", "bought_together"]
+# Held still, so that an ablation shows the signal's worth and not a change of goal.
+HELD = {"next_share": 0.45}
 
 
 def read(data, name, split):
@@ -51,12 +53,12 @@ def ablations(corpus, mentions):
         "factors": True,
     }
     entrants = [
-        Entrant("blend", {"without": group}, f"without {group}")
+        Entrant("blend", HELD | {"without": group}, f"without {group}")
         for group in get_args(Group)
         if has[group]
     ]
     if written:
-        entrants.append(Entrant("blend", {"aspect_signals": True}, "with aspects"))
+        entrants.append(Entrant("blend", HELD | {"aspect_signals": True}, "with aspects"))
     if present["time"]:
         entrants += [
             Entrant("blend", {"next_share": share}, f"next_share={share}") for share in (0, 1)

@@ -105,3 +105,10 @@ def test_only_items_that_many_chose_are_called_popular(fitted, shop):
             for reason in fitted.explain(user, item).reasons:
                 called.get(reason.kind, set()).add(counts[item])
     assert min(called["popular"]) > max(called["niche"])
+
+
+def test_a_dislike_is_named_even_beside_a_short_history(shop):
+    model = whyrec.fit(shop[0], model="ease")
+    neighbour = model.similar("tent-1", k=1)[0].item
+    reasons = model.explain(None, neighbour, liked=["stove-2"], disliked=["tent-1"]).reasons
+    assert ("disliked_item", "tent-1") in [(r.kind, r.item) for r in reasons if r.contribution < 0]

@@ -38,8 +38,8 @@ WORDS = {
     "disliked_item": ("It is unlike {source}, {history}", "It resembles {source}, {history}"),
     "alike": ("It goes with {source}", "It has little in common with {source}"),
     "aspect": (
-        "People who share your view of {aspect} chose this",
-        "People who share your view of {aspect} chose other things",
+        "Going mainly by reviews about {aspect}, people like you chose this",
+        "Going mainly by reviews about {aspect}, people like you chose other things",
     ),
     "aspect_fit": (
         "Its reviews suit the aspects that you write about",
@@ -156,9 +156,9 @@ def reasons_for(
     """
     parts, values = contributions
     rows, first = np.arange(len(items))[:, None], np.argsort(-values, axis=1)[:, : count - 1]
-    leading = values[rows, first]
+    leading = np.maximum(values[rows, first], 0)
     rest = values.copy()
-    rest[rows, first] = 0
+    rest[rows, first] -= leading
     members: dict[str | int, list[int]] = {}
     for column, part in enumerate(parts):
         members.setdefault(part.kind if part.kind in TOGETHER else column, []).append(column)

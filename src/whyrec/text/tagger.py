@@ -36,9 +36,7 @@ BATCH_TOKENS = 512
 TERM_THRESHOLD = 0.5
 STRETCH_THRESHOLD = 0.7
 # The training sets leave these unmarked when they describe the whole product, as in "great price".
-ALWAYS_TERMS = (
-    "price prices pricing cost value quality performance design speed"
-)
+ALWAYS_TERMS = "price prices pricing cost value quality performance design speed"
 
 
 @cache

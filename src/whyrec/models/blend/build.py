@@ -136,7 +136,7 @@ def _add_times(found: _Found, timeline: Timeline) -> None:
 
 
 def _add_ease(found: _Found, chosen: csr_array, dense_items: int) -> None:
-    """EASE at two strengths. In the stronger, busy users count less, and words and attributes
+    """EASE twice: as it is, and where busy users count less and words and attributes
     count as further users.
     """
     lengths, counts = np.maximum(chosen.sum(axis=1), 1), np.maximum(chosen.sum(axis=0), 1)
@@ -145,8 +145,8 @@ def _add_ease(found: _Found, chosen: csr_array, dense_items: int) -> None:
     enriched = csr_array(vstack([damped, *(0.5 * penalty**0.5 * p.T for p in found.profiles)]))
     most_chosen = heaviest_columns(chosen, dense_items)
     found.tables["ease"] = ease_weights(enriched, penalty, most_chosen, 2 * found.row_length)
-    found.tables["ease_sharp"] = ease_weights(
-        chosen, penalty / 3, most_chosen, 2 * found.row_length
+    found.tables["plain_ease"] = ease_weights(
+        chosen, penalty / 1.5, most_chosen, 2 * found.row_length
     )
 
 

@@ -11,7 +11,7 @@ from whyrec.ranking import metrics, top_k
 # Tried in this order. The first is about the best for the geometric mean of the two goals' NDCG.
 NEXT_SHARES = (0.45, 0.35, 0.25, 0.17, 0.1, 0.05)
 # Signals that stand in for the simple recommenders which the blend must not fall below.
-RIVALS = ("ease", "ease_sharp", "count", "together", "trend_short", "trend_medium", "popularity")
+RIVALS = ("plain_ease", "count", "together", "trend_short", "trend_medium", "popularity")
 # The chance of coming back is squared, which measures a little better than taking it as it is.
 RETURN_POWER = 2
 SAFE_LEAD = 1.06

@@ -3,7 +3,7 @@
 # Item-to-item tables, each with its kind of reason and its weight in drawing up the shortlist.
 TABLES = {
     "ease": ("similar_item", 1.0),
-    "ease_sharp": ("similar_item", 0.0),
+    "plain_ease": ("similar_item", 0.0),
     "count": ("similar_item", 0.3),
     "together": ("similar_item", 1.0),
     "two_steps": ("similar_item", 0.7),
