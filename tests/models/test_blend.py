@@ -13,6 +13,7 @@ from whyrec.models.blend.build import build_signals
 from whyrec.models.blend.settings import BlendSettings
 from whyrec.models.neighbours import ease_weights, product
 from whyrec.models.selection import strongest_places
+from whyrec.ranking.topk import hide, top_k
 from whyrec.recommender.fitting import prepare
 
 
@@ -199,3 +200,13 @@ def test_tables_that_point_outside_the_catalogue_are_refused(fitted):
             model.arrays | {"table_items": model.arrays["table_items"] - 1},
             model.notes,
         )
+
+
+@pytest.mark.parametrize("where", [None, {"price": {"max": 60}}])
+def test_bulk_lists_from_shortlists_equal_those_from_all_scores(shop, where):
+    model = whyrec.fit(shop[0], items=shop[1], settings={"shortlist": 15})
+    histories, allowed = model.data.histories, model.allowed(where)
+    plain = top_k(hide(model.model.score(histories), histories, allowed), 6)
+    quick = model.lists(histories, 6, allowed)
+    np.testing.assert_array_equal(quick.items, plain.items)
+    np.testing.assert_allclose(quick.scores, plain.scores, atol=1e-4)

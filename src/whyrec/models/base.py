@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from whyrec.errors import InputError
 from whyrec.models.training_data import TrainingData
-from whyrec.ranking import Histories
+from whyrec.ranking import Histories, Lists
 from whyrec.ranking.topk import Scores
 
 if TYPE_CHECKING:
@@ -106,6 +106,14 @@ class Model(ABC, Generic[SettingsT]):
     @abstractmethod
     def likeness(self, items: NDArray[np.int32]) -> Scores:
         """A row for each of `items`: how like it every item is. 0 or less means unrelated."""
+
+    def shortlist(self, histories: Histories) -> Lists:
+        """Unseen items that outscore all others, in ascending order, with their scores.
+
+        A model that can find them without scoring the whole catalogue makes bulk lists quicker.
+        """
+        shape = len(histories), 1
+        return Lists(np.full(shape, -1, np.int32), np.full(shape, -np.inf, np.float32))
 
     def remarks(self, history: Histories, item: int) -> Sequence[Part]:
         """Findings that shaped the score without being a term of its sum, such as graph paths."""

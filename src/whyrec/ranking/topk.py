@@ -14,6 +14,7 @@ from whyrec.ranking.histories import Histories
 Scores = NDArray[np.float32]
 # Scores held at once by one thread: few enough to stay in the processor's cache.
 BLOCK_SCORES = 2_000_000
+_SHORTLISTS_AT_ONCE = 128
 _FOLDS = 16
 
 
@@ -61,18 +62,30 @@ def rank_all(
     item_count: int,
     k: int,
     allowed: NDArray[np.bool_] | None = None,
+    shortlist: Callable[[Histories], Lists] | None = None,
 ) -> Lists:
-    """Each history's best unseen items, in bounded memory. `score` is called in threads."""
+    """Each history's best unseen items, in bounded memory. The callables are called in threads.
+
+    `shortlist` gives unseen items in ascending order, which outscore all others. Where it holds
+    enough of them, the others are never scored.
+    """
     from threadpoolctl import threadpool_limits
 
-    size = max(16, BLOCK_SCORES // max(item_count, 1))
-    shape = len(histories), min(k, item_count)
-    lists = Lists(np.empty(shape, np.int32), np.empty(shape, np.float32))
+    k = min(k, item_count)
+    lists = Lists(*(np.empty((len(histories), k), kind) for kind in (np.int32, np.float32)))
+    scored_at_once = max(16, BLOCK_SCORES // max(item_count, 1))
+    size = scored_at_once if shortlist is None else _SHORTLISTS_AT_ONCE
 
     def rank_block(first: int) -> int:
         block = histories.between(first, first + size)
-        rows = slice(first, first + size)
-        lists.items[rows], lists.scores[rows] = top_k(hide(score(block), block, allowed), shape[1])
+        items, scores = (array[first : first + size] for array in lists)
+        unsettled = np.arange(len(block))
+        if shortlist is not None:
+            items[:], scores[:] = _best_of(shortlist(block), k, allowed)
+            unsettled = np.flatnonzero((items < 0).any(axis=1))
+        for start in range(0, len(unsettled), scored_at_once):
+            some = block.take(rows := unsettled[start : start + scored_at_once])
+            items[rows], scores[rows] = top_k(hide(score(some), some, allowed), k)
         return len(block)
 
     with (
@@ -83,3 +96,11 @@ def rank_all(
         for done in pool.map(rank_block, range(0, len(histories), size)):
             advance(done)
     return lists
+
+
+def _best_of(candidates: Lists, k: int, allowed: NDArray[np.bool_] | None) -> Lists:
+    usable = candidates.items >= 0
+    if allowed is not None:
+        usable &= allowed[candidates.items]
+    slots, scores = top_k(np.where(usable, candidates.scores, -np.inf), k)
+    return Lists(np.where(slots >= 0, np.take_along_axis(candidates.items, slots, 1), -1), scores)

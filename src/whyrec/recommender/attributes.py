@@ -117,7 +117,7 @@ class Attributes:
             )
         return (
             " and ".join(f"{relation} {', '.join(values)}" for relation, values in named.items())
-            or "a link in the catalogue"
+            or "its buyers' tastes"  # they are linked only through a third item
         )
 
     @cached_property

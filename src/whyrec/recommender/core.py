@@ -219,7 +219,9 @@ class Recommender(LiveModel):
         return table
 
     def lists(self, histories: Histories, k: int, allowed: Mask | None) -> Lists:
-        return rank_all(self.model.score, histories, self.data.item_count, k, allowed)
+        return rank_all(
+            self.model.score, histories, self.data.item_count, k, allowed, self.model.shortlist
+        )
 
     def allowed(
         self,

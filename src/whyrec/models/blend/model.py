@@ -13,7 +13,7 @@ from whyrec.models.blend.network import Network
 from whyrec.models.blend.settings import BlendSettings
 from whyrec.models.blend.signals import Query, Signals
 from whyrec.models.training_data import TrainingData
-from whyrec.ranking import Histories
+from whyrec.ranking import Histories, Lists
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -86,9 +86,14 @@ class Blend(Model[BlendSettings]):
                 self._last = scored  # its explanation is usually asked for next
         return scores
 
+    def shortlist(self, histories: Histories) -> Lists:
+        scored = self._score(histories)
+        return Lists(scored.candidates, scored.scores)
+
     def _score(self, histories: Histories, tail_scores: Floats | None = None) -> _Scored:
         query = self.signals.query(histories)
         candidates, cutoffs = self.signals.shortlists(query, self.settings.shortlist, tail_scores)
+        candidates.sort()
         values = self.signals.values(query, candidates)
         baseline = np.empty((len(values), len(histories), 1), np.float32)
         baseline[:], baseline[len(self.signals.kinds) :, :, 0] = self._typical, query.facts
