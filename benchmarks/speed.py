@@ -2,7 +2,7 @@
 
     python -m benchmarks.speed DATA [PART ...]
 
-The parts are interfaces, start, fit, lists, scale and text. The last two take about 20 minutes.
+The parts are interfaces, start, fit, lists, scale and text. The last takes the longest.
 """
 
 import itertools
@@ -32,19 +32,19 @@ pl.DataFrame({"user": users.repeat(20), "item": items.ravel(), "score": scores.r
 """  # noqa: E501
 
 
+# A child's peak memory starts at its parent's, so a small process starts and measures each one.
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20)
+"""
+
+
 def process(*command, repeats=1):
     """The least seconds, and the peak memory in GB, of a whole process."""
-    runs = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        child = subprocess.Popen(
-            [*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            sys.exit(f"Failed: {command}")
-        runs.append((time.perf_counter() - started, usage.ru_maxrss / 2**20))
-    return min(runs)
+    measured = [sys.executable, "-c", MEASURE, *map(str, command)]
+    return min(tuple(map(float, subprocess.check_output(measured).split())) for _ in range(repeats))
 
 
 def seconds(work):

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need a server, research data or minutes of training. Their own tests cover them.
 ELSEWHERE = re.compile(
-    r"--llm|Llm\(|cluster|\bserve\b|\bstudy\b|\btune\b|sagcn|askat|CORPUS|DATA|theirs\.csv"
+    r"--llm|Llm\(|cluster|\bserve\b|\bstudy\b|\btune\b|sagcn|askat|reviews/|CORPUS|DATA|theirs\.csv"
 )
 
 

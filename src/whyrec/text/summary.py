@@ -31,4 +31,5 @@ def summarise(sentences: Sequence[str], count: int) -> list[str]:
     """At most `count` of the sentences, chosen to cover what they all say."""
     from whyrec.text.vectors import embed
 
-    return [sentences[row] for row in central_rows(embed(sentences), count)]
+    distinct = list(dict.fromkeys(sentences))
+    return [distinct[row] for row in central_rows(embed(distinct), count)]
