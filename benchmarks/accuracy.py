@@ -61,7 +61,8 @@ def ablations(corpus, mentions):
         entrants.append(Entrant("blend", HELD | {"aspect_signals": True}, "with aspects"))
     if present["time"]:
         entrants += [
-            Entrant("blend", {"next_share": share}, f"next_share={share}") for share in (0, 1)
+            Entrant("blend", {"next_share": share}, f"next_share={share}")
+            for share in (0, HELD["next_share"], 1)
         ]
     return entrants
 

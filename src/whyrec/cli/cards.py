@@ -45,8 +45,7 @@ def show_item(profile: ItemProfile) -> None:
     stars = "" if profile.rating is None else f", {profile.rating:.1f} of 5"
     _show_title("", profile.item, profile.title, f"{profile.reviews:,} reviews{stars}")
     facts = [
-        (_text(name, "cyan"), _text(", ".join(value) if isinstance(value, list) else str(value)))
-        for name, value in profile.attributes.items()
+        (_text(name, "cyan"), _text(_plain(value))) for name, value in profile.attributes.items()
     ]
     summary = [
         (_text("" if i else "in short", "cyan"), _text(f"“{s}”"))
@@ -70,6 +69,12 @@ def show_aspects(described: Sequence[dict[str, Any]]) -> None:
         console().print("No aspects: these reviews hold no opinions in English.", style="dim")
 
 
+def _plain(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(value)
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
 def _text(words: str, style: str = "") -> "Text":
     from rich.text import Text
 
@@ -89,7 +94,10 @@ def _opinion_rows(tallies: Sequence[Tally], quotes: Sequence[Quote]) -> "list[tu
             .append(f"{tally.praise} praise", "green" if tally.praise else "dim")
             .append(", ", "dim")
         )
-        counts.append(f"{tally.complaints} complain", "red" if tally.complaints else "dim")
+        counts.append(
+            f"{tally.complaints} complaint{'s' * (tally.complaints != 1)}",
+            "red" if tally.complaints else "dim",
+        )
         rows.append((_text(tally.aspect, "bold"), counts))
         rows += [_quote_row(quote) for quote in quotes if quote.aspect == tally.aspect]
     return rows
