@@ -72,7 +72,8 @@ def rank_all(
     from threadpoolctl import threadpool_limits
 
     k = min(k, item_count)
-    lists = Lists(*(np.empty((len(histories), k), kind) for kind in (np.int32, np.float32)))
+    shape = len(histories), k
+    lists = Lists(np.empty(shape, np.int32), np.empty(shape, np.float32))
     scored_at_once = max(16, BLOCK_SCORES // max(item_count, 1))
     size = scored_at_once if shortlist is None else _SHORTLISTS_AT_ONCE
 
