@@ -21,7 +21,7 @@ from whyrec.cli.options import (
     pairs,
     with_groups,
 )
-from whyrec.cli.terminal import console, print_json, say
+from whyrec.cli.terminal import console, deliver, print_json, say
 from whyrec.errors import InputError, WhyrecWarning
 from whyrec.models import DEFAULT_MODEL, MODELS, model_class
 
@@ -148,14 +148,7 @@ def evaluate(
         **splitting.arguments(),
         **reading,
     )
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        console().print(result)
-    if html:
-        html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_text(result.to_html(), "utf-8")
-        say(f"Wrote the report to {html}.")
+    deliver(result, as_json=as_json, html=html)
     if per_user:
         write_table(result.per_user(), per_user)
         say(f"Wrote each user's metrics to {per_user}.")

@@ -18,7 +18,7 @@ from whyrec.cli.options import (
     pairs,
     with_groups,
 )
-from whyrec.cli.terminal import console, print_json, say
+from whyrec.cli.terminal import deliver
 from whyrec.errors import InputError
 
 commands = Typer()
@@ -67,11 +67,4 @@ def study(
         **replace(splitting, split=splitting.split or "random").arguments(),
         **text.arguments(),
     )
-    if as_json:
-        print_json(findings.to_dict())
-    else:
-        console().print(findings)
-    if html:
-        html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_text(findings.to_html(), "utf-8")
-        say(f"Wrote the report to {html}.")
+    deliver(findings, as_json=as_json, html=html)

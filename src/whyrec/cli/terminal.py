@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 from whyrec.progress import Advance
 
@@ -18,6 +19,12 @@ if TYPE_CHECKING:
 # Control characters, and those that reverse the direction of the text after them.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 LOG_EVERY_SECONDS = 15
+
+
+class Report(Protocol):
+    def to_dict(self) -> object: ...
+
+    def to_html(self) -> str: ...
 
 
 def inert(text: str) -> str:
@@ -41,6 +48,18 @@ def say(message: str, *, label: str | None = None, style: str = "") -> None:
 
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2 if sys.stdout.isatty() else None))
+
+
+def deliver(report: Report, *, as_json: bool, html: Path | None) -> None:
+    """Print a report, and write it as a page too if asked."""
+    if as_json:
+        print_json(report.to_dict())
+    else:
+        console().print(report)
+    if html:
+        html.parent.mkdir(parents=True, exist_ok=True)
+        html.write_text(report.to_html(), "utf-8")
+        say(f"Wrote the report to {html}.")
 
 
 class ProgressBars:
