@@ -2,9 +2,11 @@ import gzip
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 import xlsxwriter
 
+from whyrec import demo
 from whyrec.data import limits, read_corpus
 from whyrec.errors import InputError
 
@@ -43,6 +45,21 @@ def test_gigabytes_are_refused_within_a_small_memory_cap(saved, tmp_path):
     expected = ["200 times its size", "row 2: the line is longer", "16 GiB", "column XFD"]
     for message, part in zip(messages, expected, strict=True):
         assert part in message
+
+
+def test_parquet_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "SMALL_FILE_BYTES", 0)
+    long_texts = [f"{number} {'x' * 50_000}" for number in range(100)]
+    tables = {
+        "pages [1].parquet": pl.DataFrame({"user": range(100), "item": 1, "text": long_texts}),
+        "rows.parquet": pl.select(user=pl.repeat("a", 1_000_000), item=pl.lit("b")),
+    }
+    for name, table in tables.items():
+        table.write_parquet(tmp_path / name, statistics=False, row_group_size=len(table))
+        with pytest.raises(InputError, match="200 times its size"):
+            read_corpus(tmp_path / name)
+    demo.shop()[0].write_parquet(tmp_path / "reviews.parquet")
+    assert read_corpus(tmp_path / "reviews.parquet").report["users"] == 300
 
 
 def test_a_review_may_reach_the_limit_and_no_more(saved):

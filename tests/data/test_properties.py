@@ -16,13 +16,7 @@ from whyrec.data import attribute_edges, latest_wins, read_corpus, read_table, w
 from whyrec.data.corpus import REVIEW_SCHEMA
 from whyrec.errors import InputError, WhyrecWarning
 
-seeded = settings(
-    max_examples=40,
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=list(HealthCheck),
-)
+seeded = settings(suppress_health_check=list(HealthCheck))
 AWKWARD = "ab07 ,;|\t\n\"'\\=+-@(é€"
 texts = st.text(AWKWARD, min_size=1, max_size=8).filter(str.strip)
 
@@ -46,6 +40,7 @@ def test_a_written_table_reads_back_exactly(suffix, tmp_path, rows):
     assert read_table(path, required=["user", "item"]).rows() == rows
 
 
+@pytest.mark.filterwarnings("ignore:.*read as Windows-1252")
 @seeded
 @given(
     st.lists(texts.map(lambda text: f"x{text}x"), min_size=1, max_size=5),

@@ -56,6 +56,19 @@ def test_columns_can_be_named_and_kept(saved):
     assert corpus.report["columns"] == {"user": "Who", "item": "What"}
 
 
+@pytest.mark.parametrize("header", ["Customer No", "customer_nr", "Customer #", "Client Number"])
+def test_a_customers_number_outranks_their_name(header, saved):
+    corpus = read_corpus(saved(f"Customer name,{header},Article No\nAnn Lee,1,i\nAnn Lee,2,i\n"))
+    assert corpus.reviews["user"].to_list() == ["1", "2"]
+
+
+def test_an_unused_column_that_may_be_the_text_is_pointed_out(saved):
+    path = saved("user,item,Review ID,Buyer's opinion\na,1,7,Fine\n")
+    with pytest.warns(WhyrecWarning, match="no text column.*Buyer's opinion.*--column text="):
+        read_corpus(path)
+    assert read_corpus(path, columns={"text": ""}).report["with_text"] == 0
+
+
 def test_orders_add_pairs_and_never_replace_a_review(saved):
     reviews = saved("email,product_id,rating,date\na@x,1,2,2024-01-01\n")
     orders = saved(

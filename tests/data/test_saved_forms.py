@@ -58,7 +58,6 @@ FORMS = {
     "clean": CSV,
     "gzip": gzip.compress(CSV.encode()),
     "bom": CSV.encode("utf-8-sig"),
-    "windows-1252": CSV.encode("cp1252"),
     "utf-16": CSV.encode("utf-16"),
     "utf-16 without a mark": CSV.encode("utf-16-le"),
     "utf-16 big-endian": ("\ufeff" + CSV).encode("utf-16-be"),
@@ -103,6 +102,13 @@ def assert_is_the_table(source):
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_reads_the_same_whatever_the_extension(form, saved):
     assert_is_the_table(saved(FORMS[form], "export [1].txt"))
+
+
+def test_windows_1252_is_read_aloud_since_other_encodings_pass_for_it(saved):
+    with pytest.warns(WhyrecWarning, match="read as Windows-1252: .*Café ready"):
+        assert_is_the_table(saved(CSV.encode("cp1252")))
+    with pytest.warns(WhyrecWarning, match="ƒeƒ“ƒg.*save the file as UTF-8"):
+        read_corpus(saved("user,item,text\na,1,A fine テント\n".encode("shift_jis")))
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ def _any_word(words: str) -> re.Pattern[str]:
     return re.compile(rf"(^|_)({'|'.join(words.split())})s?(_|$|\d)")
 
 
+ID_OR_SETTING = "is an id, a link or a shop's setting"
 # Outcomes would leak held-out reviews into a model, and private columns would reach shoppers.
 _LEFT_OUT = {
     "looks private": _any_word(
@@ -37,7 +38,7 @@ _LEFT_OUT = {
         "purchase click like favou?rite wishlist download return refund conversion is_open "
         "recommendation (avg|average|num|total)(rating|review|star) (rating|review)s?count"
     ),
-    "is an id, a link or a shop's setting": _any_word(
+    ID_OR_SETTING: _any_word(
         "url link href image img im_?url photo thumbnail video src sku barcode upc ean gtin "
         "isbn asin handle slug uuid guid latitude longitude lat lng lon postal zip seo status "
         "published tax taxable fulfillment updated modified created unnamed "

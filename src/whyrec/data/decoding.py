@@ -9,6 +9,7 @@ from collections import deque
 from typing import BinaryIO
 
 from whyrec.data import limits
+from whyrec.data.table import shown, warn
 from whyrec.errors import InputError
 
 _CHUNK = 2**20
@@ -52,7 +53,9 @@ def as_utf8(name: str, data: bytes) -> bytes:
     sample = data[:4096]
     if len(_CONTROL.findall(sample)) > max(2, len(sample) // 20):
         raise _not_a_table(name)
-    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if data.startswith((b"```", b"//")):
         # A code fence or comment that was pasted along with the table.
         data = b"\n" + data.partition(b"\n")[2].rstrip().removesuffix(b"```")
@@ -80,6 +83,7 @@ def _recoded(name: str, data: bytes) -> bytes:
         raise _not_a_table(name)
     if match.encoding == "cp1252":
         _refuse_damaged_utf8(name, data)
+        _warn_of_guess(name, str(match))
     return str(match).encode()
 
 
@@ -89,6 +93,16 @@ def _refuse_damaged_utf8(name: str, data: bytes) -> None:
     if len(_UTF8_SEQUENCE.findall(data)) >= text.count("\ufffd"):
         row = text.partition("\ufffd")[0].count("\n") + 1
         raise InputError(f"{name}, row {row}: this is not UTF-8, though other rows are.")
+
+
+def _warn_of_guess(name: str, text: str) -> None:
+    """Nearly any bytes are valid Windows-1252, so a few words in Shift-JIS or GBK pass for it."""
+    if first := re.search(r"[^\x00-\x7f]", text):
+        example = text[max(first.start() - 10, 0) : first.end() + 10]
+        warn(
+            f"{name} is not UTF-8, so it was read as Windows-1252: {shown(example)}. "
+            "If that is garbled, save the file as UTF-8."
+        )
 
 
 def _not_a_table(name: str) -> InputError:

@@ -11,7 +11,7 @@ from whyrec.data.cells import blank_to_null
 from whyrec.data.ids import read_ids
 from whyrec.data.layouts import ENTITY_NAMES, GRAPH_NAMES, LINK_NAMES
 from whyrec.data.sources import Source, local_path, read_tables
-from whyrec.data.table import Tally, Wanted, stacked
+from whyrec.data.table import Table, Tally, Wanted, stacked
 
 
 def read_graph(source: Source, tally: Tally) -> pl.DataFrame:
@@ -44,17 +44,15 @@ def _read_complete(
 ) -> pl.DataFrame:
     """The rows that have a value for every role."""
     wanted = Wanted.named((name for names in roles.values() for name in names), keep_others=False)
-    table = stacked(
-        [
-            each.renamed(
-                {r: (each.find(names) or [each.require(r)])[0] for r, names in roles.items()}
-            )
-            for each in read_tables(source, wanted)
-        ]
-    )
+    table = stacked([_by_role(each, roles) for each in read_tables(source, wanted)])
     for role in roles:
         # A tail may be a literal, such as a plot summary, and longer than any id.
         values = blank_to_null(table.frame[role]) if role == "tail" else read_ids(table, role)
         table = replace(table, frame=table.frame.with_columns(values))
         table = tally.skip(table, values.is_null(), f"{kind} row with no {role}", role)
     return table.frame.select(*roles)
+
+
+def _by_role(table: Table, roles: Mapping[str, list[str]]) -> Table:
+    found = {role: table.find(names) or [table.require(role)] for role, names in roles.items()}
+    return table.renamed({role: headers[0] for role, headers in found.items()})

@@ -6,7 +6,13 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from whyrec.data.attributes import entries, read_attribute, reason_in_name, reason_in_values
+from whyrec.data.attributes import (
+    ID_OR_SETTING,
+    entries,
+    read_attribute,
+    reason_in_name,
+    reason_in_values,
+)
 from whyrec.data.cells import blank_to_null, map_distinct, text_series
 from whyrec.data.corpus import ITEM_SCHEMA
 from whyrec.data.ids import joining_column, read_ids
@@ -89,7 +95,7 @@ class ItemsFile:
         if chosen is not None:
             return "is not in --attributes"
         is_id = name in self._table.find(self._id_names)
-        return "is an id, a link or a shop's setting" if is_id else None
+        return ID_OR_SETTING if is_id else None
 
 
 def _by_name(table: Table) -> dict[str, str]:

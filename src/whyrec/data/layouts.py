@@ -47,25 +47,32 @@ _COMMON = {
     "title": "title review_title",
     "text": "text review_text review_body",
 }
+# As in "Customer No", which must come before "Customer name".
+_NUMBERED = {"user": "customer client member user reviewer", "item": "article product item"}
+_NUMBER_WORDS = ("no", "nr", "num", "number", "code")
 _LAST_RESORT = {
     "user": "customer reviewer username buyer shopper user_name customer_name reviewer_name author "
     "comment_author",
     "item": "sku product_sku lineitem_sku handle isbn product movie book game product_name "
     "product_title item_name",
-    "rating": "score ratings voted_up recommended is_recommended thumbs thumbs_up thumb liked",
+    "rating": "score ratings stars_given voted_up recommended is_recommended thumbs "
+    "thumbs_up thumb liked",
     "time": "reviewTime created date_created created_on reviewed_at posted_at submitted_at "
-    "published_at order_date ordered_at purchase_date purchased_at invoice_date",
-    "title": "headline subject",
-    "text": "review content comment comments feedback reviews",
+    "published_at order_date ordered_at purchase_date purchased_at invoice_date submitted",
+    "title": "headline heading subject",
+    "text": "review content comment comments feedback reviews customer_review customer_comment",
 }
 NAMES: Mapping[str, list[str]] = {
     role: [
         *_COMMON[role].split(),
         *filter(None, (getattr(layout, role) for layout in LAYOUTS)),
+        *(f"{noun}_{word}" for noun in _NUMBERED.get(role, "").split() for word in _NUMBER_WORDS),
         *_LAST_RESORT[role].split(),
     ]
     for role in ROLES
 }
+# Headers that may be the review's text, or as well the shop's reply to it.
+PERHAPS_TEXT = r"(comments?|text|body|content|feedback|opinion|message|review)$"
 # Some exports repeat the product's name on each review.
 ITEM_TITLE_IN_REVIEWS = ("product_title", "product_name", "item_title", "item_name")
 

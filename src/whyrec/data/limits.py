@@ -22,10 +22,14 @@ def check_size(name: str, unpacked: int, packed: int) -> None:
             f"{name} holds more than the limit of {TEXT_FILE_BYTES // 2**30} GiB of text. "
             "Split it, or convert it to Parquet."
         )
+    check_expansion(name, unpacked, packed)
+
+
+def check_expansion(name: str, unpacked: int, packed: int) -> None:
     if unpacked > max(SMALL_FILE_BYTES, EXPANSION * packed):
         raise InputError(
             f"{name} unpacks to more than the limit of {EXPANSION} times its size. "
-            "If it is a real table, unpack it first."
+            "If it is a real table, save it as plain CSV."
         )
 
 

@@ -1,5 +1,6 @@
 """Tables of reviews or orders to rows of `REVIEW_SCHEMA`."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -11,7 +12,7 @@ from whyrec.data.corpus import REVIEW_SCHEMA
 from whyrec.data.ids import bounded_text, joining_column, read_ids, warn_if_disjoint
 from whyrec.data.ratings import FIVE_STARS, Scale, read_ratings
 from whyrec.data.sources import Source, read_tables
-from whyrec.data.table import Table, Tally, Wanted, listed, shown, stacked
+from whyrec.data.table import Table, Tally, Wanted, column_name, listed, shown, stacked, warn
 from whyrec.data.times import DateOrder, read_times
 from whyrec.errors import InputError
 
@@ -79,6 +80,8 @@ def read_reviews(
     layout = layouts.layout_of(tables[0])
     used = set(table.labels.values())
     ignored = [header for header in table.headers if header not in used]
+    if "text" not in columns and "text" not in options.columns:
+        _warn_of_unused_text(name, ignored)
     return Reviews(frame, name, columns, ignored, layout.name if layout else None, scale, titles)
 
 
@@ -128,6 +131,14 @@ def latest_wins(reviews: pl.DataFrame) -> pl.DataFrame:
         .filter(~pl.struct(pair).is_last_distinct())
     )
     return reviews.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(losers["row"].implode()))
+
+
+def _warn_of_unused_text(name: str, ignored: Sequence[str]) -> None:
+    if found := [h for h in ignored if re.search(layouts.PERHAPS_TEXT, column_name(h))]:
+        warn(
+            f"{name} has no text column, so there will be no quotes. If {shown(found[0])} is "
+            "the review's text, name it with --column text=NAME."
+        )
 
 
 def _wanted(options: ReviewOptions, held: Mapping[str, str]) -> Wanted:

@@ -16,6 +16,7 @@ from whyrec.data.cells import cell_text, text_series
 from whyrec.data.decoding import as_utf8, unpacked
 from whyrec.data.delimited import read_delimited
 from whyrec.data.grid import distinct_headers
+from whyrec.data.parquet import read_parquet
 from whyrec.data.records import STARTS_LIKE_JSON, read_json, records_table
 from whyrec.data.spreadsheet import read_workbook
 from whyrec.data.sql import POSTGRES_SCHEMES, SqlQuery, read_postgres, read_sqlite
@@ -112,25 +113,15 @@ def _read_file(path: Path, query: str | None, wanted: Wanted) -> Table:
         if query is not None:
             raise InputError(f"--query needs a SQLite file or a PostgreSQL URL. {name} is neither.")
         if start.startswith(b"PAR1") and file.seekable():
-            return _read_parquet(name, file, wanted)
+            return read_parquet(name, file, wanted)
         limits.check_size(name, size := path.stat().st_size, size)
         data = unpacked(name, file)
     if data.startswith(b"PAR1"):
-        return _read_parquet(name, io.BytesIO(data), wanted)
+        return read_parquet(name, io.BytesIO(data), wanted)
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(name, data, wanted)
     data = as_utf8(name, data)
     return (read_json if STARTS_LIKE_JSON.match(data) else read_delimited)(name, data, wanted)
-
-
-def _read_parquet(name: str, file: io.BufferedReader | io.BytesIO, wanted: Wanted) -> Table:
-    try:
-        scan = pl.scan_parquet(file)
-        headers = scan.collect_schema().names()
-        frame = scan.select(pl.nth([n for n, h in enumerate(headers) if wanted.keeps(h)])).collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        raise InputError(f"{name} is a truncated or damaged Parquet file.") from None
-    return Table.of(name, frame, wanted, headers=headers, typed=True)
 
 
 def _as_polars(source: Any, wanted: Wanted) -> pl.DataFrame:

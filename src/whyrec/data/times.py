@@ -17,7 +17,8 @@ _TIME = pl.Datetime("us")
 _DAY_SECONDS = 86_400
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 _SECONDS_TO_2200 = 7.26e9
-_ISO_FORMATS = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d")
+# By the character after the day.
+_ISO_FORMATS = {" ": "%Y-%m-%d %H:%M:%S%.f", "T": "%Y-%m-%dT%H:%M:%S%.f", "": "%Y-%m-%d"}
 _ZONE_HOURS = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8}
 _ZONE_HOURS |= {"pdt": -7, "bst": 1, "cet": 1, "cest": 2, "utc": 0, "gmt": 0, "z": 0}
 _CLOCK = (
@@ -44,9 +45,10 @@ def read_times(table: Table, order: DateOrder | None) -> pl.Series:
     cells = cells if cells.dtype.is_numeric() else as_text(cells)
     times = from_numbers(finite(cells))
     if cells.dtype == pl.String:
-        for spelling in _ISO_FORMATS:
-            # Without the check, "01-02-03" would be a day in the year 1.
-            iso = only(cells, times.is_null() & (cells.str.slice(4, 1) == "-"))
+        # Without the check for four digits, "01-02-03" would be a day in the year 1.
+        after_day = only(cells.str.slice(10, 1), cells.str.slice(4, 1) == "-")
+        for mark, spelling in _ISO_FORMATS.items():
+            iso = only(cells, after_day == mark)
             times = times.fill_null(iso.str.to_datetime(spelling, time_unit="us", strict=False))
         if (rest := times.is_null() & cells.is_not_null()).any():
             times = times.scatter(rest.arg_true(), _from_words(table.filter(rest), order))
@@ -121,7 +123,7 @@ def _order_of(table: Table, days: pl.Series) -> DateOrder:
     cause = (
         "is month-first, but other dates are day-first"
         if month_first.any()
-        else ("could be day-first or month-first, and so could every such date")
+        else "could be day-first or month-first, and so could every such date"
     )
     raise InputError(
         f"{table.place(unsettled, 'time')}: {shown(table.frame['time'].filter(unsettled)[0])} "
