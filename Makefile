@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Benchmarks and the tagger's training read research corpora, which are not in the repository.
 DATA ?= data
 
-.PHONY: demo test lint bench accuracy llm-check tagger
+.PHONY: demo test lint wheel-check lowest-check bench accuracy llm-check tagger
 
 demo: .venv/base
 	$(BIN)/whyrec demo
@@ -17,6 +17,21 @@ lint: .venv/test
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# Builds the sdist and, from that, the wheel. The demo then runs from the base install alone.
+wheel-check: .venv/release
+	$(BIN)/uv build --clear --out-dir dist
+	$(BIN)/uv venv --clear --python $(PYTHON) build/wheel
+	$(BIN)/uv pip install --python build/wheel dist/*.whl
+	WHYREC_CACHE=build/wheel/cache build/wheel/bin/whyrec demo
+
+# The tests, with every dependency and extra at its floor. PyTorch makes this a 3 GB download.
+lowest-check: .venv/release
+	$(BIN)/uv venv --clear --python $(PYTHON) build/lowest
+	$(BIN)/uv pip compile pyproject.toml --all-extras --resolution lowest-direct \
+		--python build/lowest --quiet --output-file build/lowest/floors.txt
+	$(BIN)/uv pip install --python build/lowest -r build/lowest/floors.txt --group test-tools .
+	build/lowest/bin/pytest
+
 bench: .venv/benchmarks
 	$(BIN)/python -m benchmarks.tagger_speed $(DATA)/instruments/reviews.parquet
 	$(BIN)/python -m benchmarks.speed $(DATA)
@@ -29,7 +44,7 @@ accuracy: .venv/benchmarks
 	$(BIN)/python -m benchmarks.tagger_quality $(DATA)
 
 llm-check: .venv/benchmarks
-	$(BIN)/python benchmarks/llm_protocol.py
+	$(BIN)/python -m benchmarks.llm_protocol
 
 # Overwrites the shipped weights. WORK takes about 1 GB.
 tagger: WORK ?= build/tagger
@@ -47,6 +62,6 @@ tagger: .venv/training
 	touch $@
 
 # Each of these installs the dependency group of its name.
-.venv/test .venv/benchmarks .venv/training: .venv/%: .venv/base
+.venv/test .venv/release .venv/benchmarks .venv/training: .venv/%: .venv/base
 	$(BIN)/python -m pip install --quiet --group $*
 	touch $@
