@@ -2,7 +2,9 @@ import polars as pl
 import pytest
 
 import whyrec
+from whyrec.text import features
 from whyrec.text.aspects import Aspect, format_aspects, parse_aspects
+from whyrec.text.spans import tag_reviews
 
 
 def verdicts(text, aspects=None):
@@ -50,6 +52,15 @@ def test_discovery_finds_new_aspects_and_leaves_the_products_own_noun():
 def test_the_shops_aspects_are_distinct_and_nameable(fitted):
     assert len(set(fitted.aspects)) == 8
     assert {"warmth", "durability", "weight", "comfort"} <= set(fitted.aspects)
+
+
+def test_mentions_do_not_depend_on_the_slices_or_the_order_of_reviews(shop, monkeypatch):
+    reviews = whyrec.read_corpus(shop[0].head(100)).reviews
+    spans = tag_reviews(reviews)
+    usual = features.learn_features(spans, reviews)
+    monkeypatch.setattr(features, "SPANS_AT_ONCE", 37)
+    for given in (spans, spans.sort("row", descending=True, maintain_order=True)):
+        assert features.to_mentions(given, reviews, usual.aspects).equals(usual.mentions)
 
 
 def test_an_edited_file_sets_terms_and_cues(tmp_path):

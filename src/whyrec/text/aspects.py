@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from whyrec.data.sources import local_path
 from whyrec.errors import InputError
 
 # A term that no listed word matches joins the aspect of the nearest listed term, if this near.
 NEAR = 0.6
-_STRETCHES_AT_ONCE = 200_000
 # These say little beside another word: "sound quality" is about sound.
 WEAK_WORDS = frozenset(
     {"quality", "design", "style", "look", "feel", "setting", "support", "value", "rate", "life"}
@@ -82,20 +82,27 @@ def wanted_aspects(given: AspectList | None) -> list[Aspect] | None:
     """From names, names with commas between them, or the path of an aspects file."""
     if given is None:
         return None
-    if isinstance(given, PathLike) or (
-        isinstance(given, str) and given.endswith((".toml", ".txt"))
-    ):
-        try:
-            text = Path(given).read_text("utf-8-sig")
-        except (OSError, UnicodeDecodeError) as error:
-            raise InputError(f"Cannot read the aspects file {given}: {error}") from error
-        given = text.splitlines() if Path(given).suffix == ".txt" else parse_aspects(text)
+    if isinstance(given, str) and given.lower().endswith((".toml", ".txt")):
+        given = Path(given)
+    if isinstance(given, PathLike):
+        given = _read_aspects_file(local_path(given))
     listed = given.split(",") if isinstance(given, str) else given
     named = [a if isinstance(a, Aspect) else Aspect(a.strip()) for a in listed]
     aspects = list({aspect.name: aspect for aspect in named if aspect.name}.values())
     if not aspects:
         raise InputError("The list of aspects is empty.")
     return aspects
+
+
+def _read_aspects_file(path: Path) -> Sequence[str | Aspect]:
+    """TOML, or a `.txt` file with a name on each line."""
+    try:
+        text = path.read_text("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read the aspects file {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"Save the aspects file {path} as UTF-8.") from None
+    return text.splitlines() if path.suffix.lower() == ".txt" else parse_aspects(text)
 
 
 def format_aspects(aspects: Sequence[Aspect]) -> str:
@@ -116,6 +123,11 @@ def owners_of_terms(aspects: Sequence[Aspect]) -> dict[str, str]:
     listed = [(a.name, a.name) for a in aspects] + [(t, a.name) for a in aspects for t in a.terms]
     keys = keys_of(term for term, _ in listed)
     return dict(reversed([(key, name) for key, (_, name) in zip(keys, listed, strict=True)]))
+
+
+def owners_of_cues(aspects: Sequence[Aspect]) -> dict[str, str]:
+    """Cues to aspect names. The earlier aspect wins."""
+    return {cue: aspect.name for aspect in reversed(aspects) for cue in aspect.cues}
 
 
 def match_terms(keys: Sequence[str], owners: Mapping[str, str | None]) -> list[str | None]:
@@ -157,10 +169,9 @@ def find_cues(stretches: pl.DataFrame, cues: Iterable[str]) -> pl.DataFrame:
     )
     table = table.with_columns(pattern=" " + spaced(pl.col("cue")).str.strip_chars() + " ")
     found = spaced(pl.col("stretch")).str.extract_many(table["pattern"].to_list(), leftmost=True)
-    parts = [
-        part.with_columns(pattern=found)
+    return (
+        stretches.with_columns(pattern=found)
         .explode("pattern")
         .join(table, on="pattern", maintain_order="left_right")
-        for part in (stretches.clear(), *stretches.iter_slices(_STRETCHES_AT_ONCE))
-    ]
-    return pl.concat(parts).drop("pattern")
+        .drop("pattern")
+    )

@@ -14,6 +14,7 @@ from whyrec.text.aspects import (
     key_of,
     keys_of,
     match_terms,
+    owners_of_cues,
     owners_of_terms,
 )
 from whyrec.text.vectors import embed
@@ -33,7 +34,7 @@ SYNONYMS = 4
 
 
 def sample_stride(span_count: int) -> int:
-    """Discovery reads every so-manyth span, and depends on nothing else."""
+    """Discovery reads every n-th span, and depends on nothing else."""
     return max(1, -(-span_count // SAMPLE_SPANS))
 
 
@@ -53,22 +54,23 @@ def discover(spans: pl.DataFrame, count: int = DEFAULT_COUNT) -> list[Aspect]:
     }
     common = sorted(common_aspects(), key=lambda aspect: -named[aspect.name])
     owners = owners_of_terms(common)
-    cue_owners = {cue: aspect.name for aspect in reversed(common) for cue in aspect.cues}
+    cue_owners = owners_of_cues(common)
 
-    words: dict[str, list[int]] = {aspect.name: [] for aspect in common}
+    # For each common aspect, the reviews that use each of its parts and cues.
+    uses: dict[str, list[int]] = {aspect.name: [] for aspect in common}
     for key, name in owners.items():
         if key not in synonyms[name]:
-            words[name].append(counts.get(key, 0))
+            uses[name].append(counts.get(key, 0))
     cued = find_cues(spans.select("row", "stretch").drop_nulls(), cue_owners).unique(["row", "cue"])
     for cue, reviews in cued["cue"].value_counts().iter_rows():
-        words[cue_owners[cue]].append(reviews)
+        uses[cue_owners[cue]].append(reviews)
 
     candidates = []
     for aspect in common:
         # Any one word may mean something else here, as "clean" does of an amplifier, so the most
         # frequent counts only as far as the others bear it out.
-        top = max(words[aspect.name], default=0)
-        rest = named[aspect.name] + sum(words[aspect.name]) - top
+        top = max(uses[aspect.name], default=0)
+        rest = named[aspect.name] + sum(uses[aspect.name]) - top
         if synonyms[aspect.name][0] not in own_nouns:
             candidates.append((rest + min(top, rest + 1), aspect))
     others = [
@@ -123,11 +125,8 @@ def _meant(key: str, owners: dict[str, str]) -> str | None:
         return None
     [aspect] = [aspect for aspect in common_aspects() if aspect.name == name]
     synonyms = keys_of([name, *aspect.terms[:SYNONYMS]])
-    return (
-        name
-        if key in synonyms or float(np.prod(embed([key, name]), axis=0).sum()) > CLUSTERED
-        else None
-    )
+    key_vector, name_vector = embed([key, name])
+    return name if key in synonyms or key_vector @ name_vector > CLUSTERED else None
 
 
 def _frequent_terms(spans: pl.DataFrame) -> pl.DataFrame:

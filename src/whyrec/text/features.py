@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from whyrec.text.aspects import (
     find_cues,
     key_of,
     match_terms,
+    owners_of_cues,
     owners_of_terms,
 )
 
@@ -27,6 +29,7 @@ MENTION_COLUMNS = [
     "end",
     "confidence",
 ]
+SPANS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,49 +68,62 @@ def to_mentions(
     spans: pl.DataFrame, reviews: pl.DataFrame, aspects: Sequence[Aspect]
 ) -> pl.DataFrame:
     """The mentions table. A review's mentions depend only on its own spans and on `aspects`."""
-    explicit = spans.filter(pl.col("stretch").is_null())
-    names = [aspect.name for aspect in aspects]
-    if spans["aspect"].is_not_null().any():
-        # An extractor that names aspects has the last word, also on terms that it left without one.
-        explicit = explicit.with_columns(pl.when(pl.col("aspect").is_in(names)).then("aspect"))
-    elif names and len(explicit):
-        explicit = _group_terms(explicit, aspects)
-    implied = _implied(spans.filter(pl.col("stretch").is_not_null()), aspects).join(
-        explicit.filter(pl.col("sentiment") != 0),
-        on=["row", "quote", "aspect"],
-        how="anti",
-        maintain_order="left",
-    )
-    mentions = pl.concat([explicit, implied]).sort("row", maintain_order=True)
-    authors = reviews.select(pl.col("review", "user", "item").gather(mentions["row"]))
-    return mentions.hstack(authors).select(*MENTION_COLUMNS, "row")
+    # An extractor that names aspects has the last word, also on terms that it left without one.
+    term_aspects = None if spans["aspect"].count() else _group_terms(spans["term"], aspects)
+    parts = []
+    for part in _in_slices(spans):
+        explicit = _explicit(part.filter(pl.col("stretch").is_null()), aspects, term_aspects)
+        implied = _implied(part.filter(pl.col("stretch").is_not_null()), aspects).join(
+            explicit.filter(pl.col("sentiment") != 0),
+            on=["row", "quote", "aspect"],
+            how="anti",
+            maintain_order="left",
+        )
+        mentions = pl.concat([explicit, implied]).sort("row", maintain_order=True)
+        authors = reviews.select(pl.col("review", "user", "item").gather(mentions["row"]))
+        parts.append(mentions.hstack(authors).select(*MENTION_COLUMNS, "row"))
+    return pl.concat(parts)
 
 
-def _group_terms(spans: pl.DataFrame, aspects: Sequence[Aspect]) -> pl.DataFrame:
-    terms = spans.select("term").drop_nulls().unique().with_columns(key=key_of(pl.col("term")))
-    keys = terms["key"].unique().sort()
+def _in_slices(spans: pl.DataFrame) -> list[pl.DataFrame]:
+    """Cut between reviews. A join on quotes copies them, so the whole would double memory."""
+    if not spans["row"].is_sorted():
+        spans = spans.sort("row", maintain_order=True)
+    rows = spans["row"]
+    cuts = rows.search_sorted(rows.gather_every(SPANS_AT_ONCE, offset=SPANS_AT_ONCE), "left")
+    return [spans[first:stop] for first, stop in pairwise([0, *cuts, len(spans)])]
+
+
+def _group_terms(terms: pl.Series, aspects: Sequence[Aspect]) -> pl.DataFrame:
+    """Each distinct `term`, with its `aspect` or null."""
+    distinct = terms.drop_nulls().unique().to_frame()
+    if distinct.is_empty() or not aspects:
+        return distinct.with_columns(aspect=pl.lit(None, pl.String))
+    distinct = distinct.with_columns(key=key_of(pl.col("term")))
+    keys = distinct["key"].unique().sort()
     # Common aspects that were not chosen still claim their terms, or "soundtrack" would be sound.
-    owners = dict.fromkeys(
-        [*owners_of_terms(common_aspects()), *NOT_ASPECTS.split()]
-    ) | owners_of_terms(aspects)
-    matched = pl.DataFrame(
-        {"key": keys, "aspect": match_terms(keys.to_list(), owners)},
-        {"key": pl.String, "aspect": pl.String},
-    )
-    table = terms.join(matched, on="key").drop("key")
-    return (
-        spans.drop("aspect")
-        .join(table, on="term", how="left", maintain_order="left")
-        .select(spans.columns)
-    )
+    unchosen = dict.fromkeys([*owners_of_terms(common_aspects()), *NOT_ASPECTS.split()])
+    names = match_terms(keys.to_list(), unchosen | owners_of_terms(aspects))
+    matched = pl.DataFrame([keys, pl.Series("aspect", names, pl.String)])
+    return distinct.join(matched, on="key").drop("key")
+
+
+def _explicit(
+    terms: pl.DataFrame, aspects: Sequence[Aspect], term_aspects: pl.DataFrame | None
+) -> pl.DataFrame:
+    if term_aspects is None:
+        is_chosen = pl.col("aspect").is_in([aspect.name for aspect in aspects])
+        return terms.with_columns(pl.when(is_chosen).then("aspect"))
+    grouped = terms.drop("aspect").join(term_aspects, on="term", how="left", maintain_order="left")
+    return grouped.select(terms.columns)
 
 
 def _implied(stretches: pl.DataFrame, aspects: Sequence[Aspect]) -> pl.DataFrame:
-    owners = {cue: aspect.name for aspect in reversed(aspects) for cue in aspect.cues}
+    owners = owners_of_cues(aspects)
     if not owners or stretches.is_empty():
         return stretches.clear()
     # Other aspects' cues are searched for too, so that "feels cheap" is not taken for price.
-    cues = [*owners, *(cue for aspect in common_aspects() for cue in aspect.cues)]
+    cues = [*owners, *owners_of_cues(common_aspects())]
     return (
         find_cues(stretches, cues)
         .with_columns(aspect=pl.col("cue").replace_strict(owners, default=None))

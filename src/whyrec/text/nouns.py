@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, vstack
 from whyrec import progress
 from whyrec.data.corpus import positions
 from whyrec.text.sentences import plain_text
-from whyrec.text.vectors import embed
+from whyrec.text.vectors import directions, embed
 from whyrec.text.wordnet import wordnet
 
 WORD = r"\p{L}+(?:['’]\p{L}+)*"
@@ -98,7 +98,7 @@ def choose_senses(words: Sequence[str], together: csr_array) -> list[int]:
         return chosen
     contexts = _contexts(words, together)
     meanings = embed([_described(s, words[n]) for n in ambiguous for s in senses[words[n]]])
-    meanings, first = _directions(meanings - meanings.mean(axis=0)), 0
+    meanings, first = directions(meanings - meanings.mean(axis=0)), 0
     for n in ambiguous:
         rivals = senses[words[n]]
         fit = meanings[first : first + len(rivals)] @ contexts[n]
@@ -116,18 +116,13 @@ def _contexts(words: Sequence[str], together: csr_array) -> NDArray[np.float32]:
     surprise = np.log(counts * totals.sum() / (totals[rows] * totals[columns]))
     weights = csr_array((np.sqrt(counts) * np.maximum(surprise, 0), (rows, columns)), pairs.shape)
     vectors = embed(words)
-    return _directions(weights @ vectors)
+    return directions(weights @ vectors)
 
 
 def _described(sense: int, word: str) -> str:
     net = wordnet()
     names = [*net.synonyms(sense), *(net.synonyms(parent)[0] for parent in net.parents(sense))]
     return " ".join([*(n.replace("_", " ") for n in names if n != word), net.definition(sense)])
-
-
-def _directions(vectors: NDArray[np.floating]) -> NDArray[np.float32]:
-    lengths = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-    return np.asarray(vectors / lengths, np.float32)
 
 
 def _tokens(written: pl.DataFrame) -> Iterator[tuple[int, pl.DataFrame]]:
@@ -137,10 +132,8 @@ def _tokens(written: pl.DataFrame) -> Iterator[tuple[int, pl.DataFrame]]:
         # Rough sentences will do: they only say which words are used together.
         sentence = pl.col("text").str.to_lowercase().str.extract_all(r"[^.!?\n]{1,400}")
         form = pl.col("form").str.strip_suffix("'s").str.strip_suffix("’s")
-        before, same_sentence = (
-            pl.col("form").shift(),
-            pl.col("sentence") == pl.col("sentence").shift(),
-        )
+        before = pl.col("form").shift()
+        same_sentence = pl.col("sentence") == pl.col("sentence").shift()
         hint = before.is_in(_BEFORE_NOUNS).cast(pl.Int32) - before.is_in(_BEFORE_VERBS)
         tokens = (
             pl.LazyFrame(texts)

@@ -45,3 +45,13 @@ def split_sentences(plain: str) -> list[str]:
         for part in sentencex.segment("en", line)
         if (sentence := part.strip())
     ]
+
+
+def sentence_places(plain: str) -> list[tuple[int, int]]:
+    """Where each of `split_sentences` starts and ends."""
+    places, end = [], 0
+    for sentence in split_sentences(plain):
+        start = plain.index(sentence, end)
+        end = start + len(sentence)
+        places.append((start, end))
+    return places

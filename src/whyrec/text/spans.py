@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from whyrec import progress
 from whyrec.cores import core_count
@@ -28,17 +29,16 @@ SPAN_SCHEMA = pl.Schema(
     }
 )
 CHUNK_CHARACTERS = 200_000
+_SIGNS = {"positive": "1", "pos": "1", "neutral": "0", "neu": "0", "negative": "-1", "neg": "-1"}
 
 
 def tag_reviews(reviews: pl.DataFrame, *, cached: bool = True) -> pl.DataFrame:
     """Run the tagger over a table's `title` and `text`. Gives `SPAN_SCHEMA`."""
-    return pl.concat(
-        [SPAN_SCHEMA.to_frame(), *tag_in_chunks(reviews, cached=cached)], rechunk=False
-    )
+    return pl.concat([SPAN_SCHEMA.to_frame(), *_tag_in_chunks(reviews, cached)], rechunk=False)
 
 
-def tag_in_chunks(reviews: pl.DataFrame, *, cached: bool = True) -> Iterator[pl.DataFrame]:
-    """As `tag_reviews`, a few reviews at a time and in order, so that memory stays flat."""
+def _tag_in_chunks(reviews: pl.DataFrame, cached: bool) -> Iterator[pl.DataFrame]:
+    """A few reviews at a time on each core, so that the tagger's own memory stays flat."""
     size = pl.sum_horizontal(pl.col("title", "text").str.len_bytes().cast(pl.Int64))
     written = (
         reviews.select("title", "text", size=size).with_row_index("row").filter(pl.col("size") > 0)
@@ -77,9 +77,14 @@ def _tag_chunk(chunk: pl.DataFrame, cached: bool) -> pl.DataFrame:
             cache.put(fresh)
 
     spans = np.frombuffer(b"".join(results[key] for key in keys), tagger.SPAN)
-    owners = np.repeat(
-        np.arange(len(keys)), [len(results[key]) // tagger.SPAN.itemsize for key in keys]
-    )
+    counts = [len(results[key]) // tagger.SPAN.itemsize for key in keys]
+    return _span_table(spans, np.repeat(np.arange(len(keys)), counts), texts, chunk["row"])
+
+
+def _span_table(
+    spans: NDArray[np.void], owners: NDArray[np.int64], texts: list[str], rows: pl.Series
+) -> pl.DataFrame:
+    """The tagger's offsets as words. `owners` has each span's place in `texts` and `rows`."""
     # A sentence's spans all point at one copy of it.
     opens = np.diff((owners << 32) + spans["quote_start"], prepend=-1) != 0
     sentences = zip(
@@ -91,7 +96,7 @@ def _tag_chunk(chunk: pl.DataFrame, cached: bool) -> pl.DataFrame:
     places = zip(quote_of.tolist(), spans["start"].tolist(), spans["end"].tolist(), strict=True)
     table = pl.DataFrame(
         {
-            "row": chunk["row"].gather(owners),
+            "row": rows.gather(owners),
             "quote": pl.Series(quotes, dtype=pl.String).gather(quote_of),
             "words": pl.Series([quotes[i][start:end] for i, start, end in places], dtype=pl.String),
             **{
@@ -122,17 +127,7 @@ def spans_from_mentions(mentions: pl.DataFrame, reviews: pl.DataFrame) -> pl.Dat
     """Take a caller's own mentions table. Mentions of other reviews than these are left."""
     if not {"term", "aspect"} & set(mentions.columns):
         raise InputError("The mentions table needs a 'term' or an 'aspect' column.")
-    words = {"positive": "1", "pos": "1", "neutral": "0", "neu": "0", "negative": "-1", "neg": "-1"}
-    given = mentions["sentiment"].cast(pl.String)
-    sentiment = (
-        given.str.strip_chars().str.to_lowercase().replace(words).cast(pl.Float64, strict=False)
-    )
-    wrong = (~sentiment.is_in([-1.0, 0.0, 1.0])).fill_null(True)
-    if wrong.any():
-        row = wrong.arg_true()[0]
-        raise InputError(
-            f"A mention's sentiment must be -1, 0 or 1, but row {row + 1} has {given[row]!r}."
-        )
+    sentiment = _sentiments(mentions["sentiment"])
     numbers = [
         pl.col(c).cast(SPAN_SCHEMA[c], strict=False)
         for c in ("start", "end", "confidence")
@@ -150,4 +145,17 @@ def spans_from_mentions(mentions: pl.DataFrame, reviews: pl.DataFrame) -> pl.Dat
     )
     if matched.is_empty() and not mentions.is_empty():
         raise InputError("No user and item in the mentions table match those of a review.")
-    return conform(matched).sort("row", maintain_order=True)
+    return conform(matched.sort("row", maintain_order=True))
+
+
+def _sentiments(given: pl.Series) -> pl.Series:
+    signs = given
+    if not given.dtype.is_numeric():
+        signs = given.cast(pl.String).str.strip_chars().str.to_lowercase().replace(_SIGNS)
+    signs = signs.cast(pl.Float64, strict=False)
+    if (wrong := ~signs.is_in([-1.0, 0.0, 1.0]).fill_null(False)).any():
+        row = wrong.arg_true()[0]
+        raise InputError(
+            f"A mention's sentiment must be -1, 0 or 1, but row {row + 1} has {given[row]!r}."
+        )
+    return signs

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyrec.text.language import is_english
-from whyrec.text.sentences import split_sentences
+from whyrec.text.sentences import sentence_places
 from whyrec.text.tokens import ASSETS, Tokens, tokenize, tokenizer, vocabulary
 
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ Spans = NDArray[np.void]
 
 # Raise this when a change to the code alters the spans, so that cached ones are not used.
 DECODER_VERSION = 1
+# Each token's logits are three softmaxes: term (outside, begin, inside), opinion and polarity.
+OUTPUTS, HEAD_STARTS = 8, (3, 5)
 WINDOW, WINDOW_MARGIN = 64, 12
 BATCH_TOKENS = 512
 TERM_THRESHOLD = 0.5
@@ -49,27 +51,14 @@ def version() -> str:
 
 def tag(reviews: list[str]) -> list[Spans]:
     """The spans of each plain review. They depend on that review alone. Safe in threads."""
-    sentences, owners, starts = _locate_sentences(reviews)
-    tokens = tokenize(sentences)
+    places = [(n, *place) for n, review in enumerate(reviews) for place in sentence_places(review)]
+    owners, starts, ends = np.array(places, np.int64).reshape(-1, 3).T
+    tokens = tokenize([reviews[owner][start:end] for owner, start, end in places])
     logits = _read(tokens, is_english(tokens, owners))
     sentence, spans = _decode(tokens, logits)
-    spans["quote_start"] = starts[sentence]
-    spans["quote_end"] = (starts + np.fromiter(map(len, sentences), np.int64))[sentence]
+    spans["quote_start"], spans["quote_end"] = starts[sentence], ends[sentence]
     cuts = np.searchsorted(owners[sentence], np.arange(len(reviews) + 1)).tolist()
     return [spans[first:stop] for first, stop in pairwise(cuts)]
-
-
-def _locate_sentences(reviews: list[str]) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
-    sentences, owners, starts = [], [], []
-    for owner, review in enumerate(reviews):
-        place = 0
-        for sentence in split_sentences(review):
-            place = review.index(sentence, place)
-            sentences.append(sentence)
-            owners.append(owner)
-            starts.append(place)
-            place += len(sentence)
-    return sentences, np.array(owners, np.int64), np.array(starts, np.int64)
 
 
 @cache
@@ -97,7 +86,7 @@ def _read(tokens: Tokens, readable: NDArray[np.bool_]) -> NDArray[np.float32]:
     own_from = np.where(number == 0, 0, number * step + WINDOW_MARGIN - within)
     own_to = np.where(number == counts[sentence] - 1, widths, WINDOW - WINDOW_MARGIN)
 
-    logits = np.full((len(tokens.ids), 8), np.nan, np.float32)
+    logits = np.full((len(tokens.ids), OUTPUTS), np.nan, np.float32)
     edges = [tokenizer().token_to_id(name) for name in ("[CLS]", "[SEP]")]
     for width in np.unique(widths):
         same, columns = np.flatnonzero(widths == width), np.arange(width)
@@ -116,10 +105,9 @@ def _read(tokens: Tokens, readable: NDArray[np.bool_]) -> NDArray[np.float32]:
 @cache
 def _piece_kinds() -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """For each word piece: whether it starts a word, and whether it has a letter or digit."""
-    pieces = vocabulary()
-    return np.array([not p.startswith("##") for p in pieces]), np.array(
-        [p[-1].isalnum() for p in pieces]
-    )
+    starts_word = [not piece.startswith("##") for piece in vocabulary()]
+    is_wordlike = [piece[-1].isalnum() for piece in vocabulary()]
+    return np.array(starts_word), np.array(is_wordlike)
 
 
 def _softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -134,7 +122,7 @@ def _decode(tokens: Tokens, logits: NDArray[np.float32]) -> tuple[NDArray[np.int
     sentence = np.repeat(np.arange(len(tokens.lengths)), tokens.lengths)[first]
     starts, ends = tokens.offsets[first, 0], tokens.offsets[np.roll(first, -1) - 1, 1]
     outputs = np.ascontiguousarray(logits[first].T)
-    (outside, _, _), (_, opinion), polarity = map(_softmax, np.split(outputs, [3, 5]))
+    (outside, _, _), (_, opinion), polarity = map(_softmax, np.split(outputs, HEAD_STARTS))
     opens_sentence = np.diff(sentence, prepend=-1) != 0
 
     def runs(

@@ -25,13 +25,14 @@ def embed(texts: Sequence[str]) -> NDArray[np.float32]:
     vectors = np.empty((len(texts), table.shape[1]), np.float32)
     for first in range(0, len(texts), _BATCH):
         tokens = tokenize(list(texts[first : first + _BATCH]))
-        counts = (
-            np.ones(len(tokens.ids), np.float32),
-            tokens.ids,
-            np.r_[0, np.cumsum(tokens.lengths)],
-        )
-        vectors[first : first + _BATCH] = (
-            csr_array(counts, (len(tokens.lengths), len(table))) @ table
-        )
-    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+        ends = np.r_[0, np.cumsum(tokens.lengths)]
+        ones = np.ones(len(tokens.ids), np.float32)
+        counts = csr_array((ones, tokens.ids, ends), (len(tokens.lengths), len(table)))
+        vectors[first : first + _BATCH] = directions(counts @ table)
     return vectors
+
+
+def directions(vectors: NDArray[np.floating]) -> NDArray[np.float32]:
+    """Each row scaled to length 1. A row of zeros stays as it is."""
+    lengths = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return np.asarray(vectors / lengths, np.float32)

@@ -1,5 +1,6 @@
 """A light classifier that learns an LLM's labels from some reviews, and labels the rest."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -126,10 +127,10 @@ def agreement(
 
 def _verdicts(labels: Labels) -> dict[tuple[str, str], int]:
     """The net sign of each aspect in each review."""
-    totals: dict[tuple[str, str], int] = {}
+    totals: Counter[tuple[str, str]] = Counter()
     for key, spans in labels.items():
         for span in spans:
-            totals[key, span.aspect] = totals.get((key, span.aspect), 0) + span.sentiment
+            totals[key, span.aspect] += span.sentiment
     return {pair: int(np.sign(total)) for pair, total in totals.items()}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from whyrec.text.llm.endpoint import UnusableReplyError
-from whyrec.text.sentences import split_sentences
+from whyrec.text.sentences import sentence_places
 
 _SIGNS = {"positive": 1, "neutral": 0, "mixed": 0, "negative": -1}
 # Unspaced scripts have no word boundaries, so only Latin letters and digits make one.
@@ -75,7 +75,7 @@ def verified(
             spans[aspect, None] = Span(aspect, sentiment)
         elif found := _find(claim.quote, review):
             # The whole sentence is quoted, so that "durable" cannot be cut out of "not durable".
-            sentences = sentences or _sentence_places(review)
+            sentences = sentences or sentence_places(review)
             touched = [(a, b) for a, b in sentences if a < found.end() and b > found.start()]
             quote = review[touched[0][0] : touched[-1][1]]
             term = _find(claim.term, quote)
@@ -95,11 +95,3 @@ def _find(words: str, text: str) -> re.Match[str] | None:
     if not listed or sum(map(len, listed)) > 2 * len(text):
         return None
     return re.search(rf"(?i)(?<!{_EDGE})" + r"\W+".join(listed) + f"(?!{_EDGE})", text)
-
-
-def _sentence_places(review: str) -> list[tuple[int, int]]:
-    places, end = [], 0
-    for sentence in split_sentences(review):
-        start = review.index(sentence, end)
-        places.append((start, end := start + len(sentence)))
-    return places

@@ -21,7 +21,7 @@ from whyrec.text.llm.endpoint import (
 from whyrec.text.llm.settings import Llm
 
 FAILURES_IN_A_ROW = 20
-CHARACTERS_A_TOKEN = 4
+BYTES_A_TOKEN = 4
 # An unusable reply is asked for once more, with this many times the room.
 SECOND_TRY_ROOM = 4
 
@@ -78,7 +78,7 @@ class Survey:
         sizes = [
             len(m.encode()) for key in self.unanswered for m in prompt.messages(self._texts[key])
         ]
-        return Cost(len(sizes), sum(sizes) // CHARACTERS_A_TOKEN, len(sizes) * prompt.max_tokens)
+        return Cost(len(sizes), sum(sizes) // BYTES_A_TOKEN, len(sizes) * prompt.max_tokens)
 
     def run(self, description: str) -> None:
         """Each reply is cached as it arrives. A failure is not, so the next run asks again."""
