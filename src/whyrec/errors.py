@@ -1,5 +1,8 @@
 """What whyrec raises. Each message is one line that a user can act on."""
 
+# Named outright: whyrec is not on PyPI, so `whyrec[torch]` could fetch a stranger's package.
+_EXTRAS = {"dask": "dask[distributed]", "postgres": "psycopg[binary]", "torch": "torch"}
+
 
 class WhyrecError(Exception):
     """Something that the caller can put right."""
@@ -26,8 +29,8 @@ class MissingExtraError(WhyrecError, ImportError):
 
     def __init__(self, feature: str, extra: str) -> None:
         super().__init__(
-            f"{feature} needs the '{extra}' extra. In a clone of whyrec, run: "
-            f'pip install ".[{extra}]"'
+            f"{feature} needs the '{extra}' extra. Run: pip install \"{_EXTRAS[extra]}\" "
+            f'(or, in a clone of whyrec: pip install ".[{extra}]")'
         )
 
 

@@ -171,5 +171,5 @@ def test_workers_must_have_the_drivers_versions(address, model, tmp_path, monkey
 
 def test_a_missing_extra_gives_the_install_command(model, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(MissingExtraError, match=r"\[dask\]"):
+    with pytest.raises(MissingExtraError, match=r'pip install "dask\[distributed\]"'):
         cluster.recommend_all("", model, tmp_path / "out")

@@ -137,9 +137,9 @@ def _versions() -> str:
     return f"whyrec {version('whyrec')}, tagger {tagger.version()}, polars {version('polars')}"
 
 
-def _run(task: Callable[[], Result], scratch: Scratch, drivers: str) -> Result:
-    if (ours := _versions()) != drivers:
-        raise EndpointError(f"A worker has {ours}, but this machine has {drivers}.")
+def _run(task: Callable[[], Result], scratch: Scratch, driver_versions: str) -> Result:
+    if (ours := _versions()) != driver_versions:
+        raise EndpointError(f"A worker has {ours}, but this machine has {driver_versions}.")
     if not scratch.folder.is_dir():
         raise EndpointError(
             f"A worker cannot see {scratch.folder.parent}. Every machine needs the input and the "
