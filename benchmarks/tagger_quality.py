@@ -86,13 +86,9 @@ def verdict_scores(sentences, named):
     theirs = Counter()
     for i, sentence in enumerate(sentences):
         for category, sentiment in sentence.verdicts:
-            theirs.update(
-                {
-                    (i, name): sentiment
-                    for name, ending in named.items()
-                    if category.endswith(ending)
-                }
-            )
+            for name, ending in named.items():
+                if category.endswith(ending):
+                    theirs[i, name] += sentiment
     pairs = np.array([(np.sign(total), ours.get(key, 0)) for key, total in theirs.items() if total])
     judged = pairs[pairs[:, 1] != 0]
     agreement = np.mean([np.mean(judged[judged[:, 0] == side, 1] == side) for side in (-1, 1)])

@@ -58,9 +58,8 @@ def main(data: Path, work: Path) -> None:
             for head in HEADS:
                 mixed = label[:, head] + 0.3 * known[:, head]
                 label[:, head] = mixed / mixed.sum(1, keepdims=True)
-        rows += [(ids, realign(label, offsets[i], places))] * (
-            LABELLED_REPEATS if i < len(gold) else 1
-        )
+        repeats = LABELLED_REPEATS if i < len(gold) else 1
+        rows += [(ids, realign(label, offsets[i], places))] * repeats
     ids, targets = zip(*rows, strict=True)
     np.savez(
         work / "labels.npz",

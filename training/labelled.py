@@ -14,6 +14,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 MEMD_DOMAINS = ("Books", "Clothing", "Hotel", "Laptop", "Restaurant")
+# The teacher learns from this many of OATS's sentences, and labels the rest.
+OATS_LABELLED = 1500
 SENTIMENTS = {"neg": -1, "neu": 0, "pos": 1}
 PRONOUNS = re.compile(r"(it|they|them|these|this|those|he|she|him|her|we|i|one|ones|everything)")
 WHOLE_PRODUCT = re.compile(
@@ -49,15 +51,17 @@ def join_words(words: list[str]) -> tuple[str, list[tuple[int, int]]]:
     """Undo a corpus's tokenisation, so that the text looks like a typed review."""
     text, places = "", []
     for word in words:
-        if text and not (CLITIC.fullmatch(word.lower()) or text.endswith("(") or _open(text, word)):
+        if text and not (CLITIC.fullmatch(word.lower()) or _continues(text, word)):
             text += " "
         places.append((len(text), len(text) + len(word)))
         text += word
     return text, places
 
 
-def _open(text: str, word: str) -> bool:
-    return text.endswith("'") and word.lower() in {"t", "s", "m", "re", "ve", "ll", "d"}
+def _continues(text: str, word: str) -> bool:
+    """Whether the word follows an opening bracket, or ends a contraction."""
+    is_ending = word.lower() in {"t", "s", "m", "re", "ve", "ll", "d"}
+    return text.endswith("(") or (text.endswith("'") and is_ending)
 
 
 def read_memd(data: Path, domain: str, part: str) -> list[Sentence]:

@@ -60,7 +60,8 @@ def sample_sentences(texts: pl.Series, count: int) -> list[str]:
 
 
 def corpus_sentences(data: Path) -> list[str]:
-    sentences = [sentence.text for sentence in labelled.read_oats(data, "train")[1500:]]
+    oats = labelled.read_oats(data, "train")[labelled.OATS_LABELLED :]
+    sentences = [sentence.text for sentence in oats]
     for name, count in BENCHMARK_CORPORA.items():
         reviews = pl.read_parquet(data / name / "reviews.parquet")
         # No test row of either split may reach a model, the tagger included.

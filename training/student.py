@@ -21,10 +21,8 @@ class Layer(nn.Module):
         self.project = _linear(
             *(torch.cat([getattr(p, n) for p in parts]) for n in ("weight", "bias"))
         )
-        self.merge, self.attended_norm = (
-            source.attention.output.dense,
-            source.attention.output.LayerNorm,
-        )
+        self.merge = source.attention.output.dense
+        self.attended_norm = source.attention.output.LayerNorm
         self.widen, self.narrow = source.intermediate.dense, source.output.dense
         self.output_norm = source.output.LayerNorm
 

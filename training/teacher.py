@@ -37,9 +37,7 @@ def encode(texts: list[str]) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """Token ids and character offsets. Text is lower-cased, since the student cannot see case."""
     tokenizer = AutoTokenizer.from_pretrained(BASE, add_prefix_space=True)
     encoded = tokenizer([text.lower() for text in texts], return_offsets_mapping=True)
-    return [np.array(r) for r in encoded["input_ids"]], [
-        np.array(r) for r in encoded["offset_mapping"]
-    ]
+    return [*map(np.array, encoded["input_ids"])], [*map(np.array, encoded["offset_mapping"])]
 
 
 def gold_targets(sentence: labelled.Sentence, offsets: np.ndarray) -> np.ndarray:
@@ -77,7 +75,8 @@ def gold_targets(sentence: labelled.Sentence, offsets: np.ndarray) -> np.ndarray
 
 
 def training_sentences(data: Path) -> list[labelled.Sentence]:
-    sentences = labelled.read_mams(data, "train") + labelled.read_oats(data, "train")[:1500]
+    sentences = labelled.read_mams(data, "train")
+    sentences += labelled.read_oats(data, "train")[: labelled.OATS_LABELLED]
     for domain in DOMAINS:
         sentences += labelled.to_feature_convention(labelled.read_memd(data, domain, "Train"))
     return sentences

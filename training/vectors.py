@@ -47,9 +47,8 @@ def main(data: Path) -> None:
     torch.manual_seed(0)
     size = len(vocabulary())
     tokens = tokenize(training_texts(data))
-    ids = [np.array([i]) for i in range(size)] + np.split(
-        tokens.ids, np.cumsum(tokens.lengths)[:-1]
-    )
+    pieces = [np.array([i]) for i in range(size)]
+    ids = pieces + np.split(tokens.ids, np.cumsum(tokens.lengths)[:-1])
     targets = minilm_vectors(ids)
     # All single words share one direction, which would make every pair of them look alike.
     shared = functional.normalize(targets[size : size + 20_000].mean(0), dim=0)
@@ -57,9 +56,9 @@ def main(data: Path) -> None:
     axes = torch.linalg.eigh(targets[size:].T @ targets[size:]).eigenvectors[:, -DIMENSIONS:]
     targets = functional.normalize(targets @ axes)
     shares = np.bincount(tokens.ids, minlength=size) / len(tokens.ids)
-    table = (
-        targets[:size] * torch.tensor(1e-3 / (1e-3 + shares))[:, None].float()
-    ).requires_grad_()
+    # A frequent piece starts with a short vector, so that "the" does not outweigh a noun.
+    rarity = torch.tensor(1e-3 / (1e-3 + shares))[:, None].float()
+    table = (targets[:size] * rarity).requires_grad_()
     optimiser = torch.optim.Adam([table], lr=3e-3, fused=True)
     for _ in range(8):
         for rows in torch.randperm(len(ids)).split(2048):
