@@ -56,6 +56,12 @@ def test_factorising_ratings_needs_ratings(shop):
         whyrec.fit(shop[0].select("user", "item"), model="mf", settings={"feedback": "ratings"})
 
 
+def test_mf_takes_the_shared_patience_0_as_a_command_gives_it():
+    assert mf.FactorSettings.parse({"patience": "0"}).patience == 0
+    with pytest.raises(whyrec.InputError, match="patience"):
+        mf.FactorSettings.parse({"patience": "5"})
+
+
 def test_mf_chooses_only_what_is_unset(shop):
     chosen = whyrec.fit(shop[0], model="mf", settings={"confidence": 7}).model.settings
     assert chosen.confidence == 7
@@ -71,19 +77,27 @@ def shop_with_fashions(lifetime_days):
     return pl.DataFrame({"user": rng.integers(0, 500, len(items)), "item": items, "time": times})
 
 
-def test_popular_follows_fashion_only_where_there_is_any():
+def test_popular_counts_every_row_alike_however_fashions_change():
+    reviews = shop_with_fashions(200).unique(["user", "item"]).cast({"item": pl.String})
+    counts = dict(reviews["item"].value_counts().rows())
+    listed = whyrec.fit(reviews, model="popular").recommend_all(k=5)
+    assert listed["score"].to_list() == [counts[item] for item in listed["item"]]
+
+
+def test_trending_follows_fashion_only_where_there_is_any():
     changing = shop_with_fashions(200).filter(pl.col("time") > datetime(2020, 9, 1))
     fleeting, lasting = (
-        whyrec.fit(s, model="popular") for s in (changing, shop_with_fashions(1000))
+        whyrec.fit(s, model="trending") for s in (changing, shop_with_fashions(1000))
     )
     assert 0 < fleeting.model.settings.half_life_days <= 90
     assert int(fleeting.recommend_all(k=1)["item"].mode()[0]) > 120
     assert int(lasting.recommend_all(k=1)["item"].mode()[0]) < 5
 
 
-def test_popular_counts_rows_where_there_are_no_times():
+@pytest.mark.parametrize("model", ["popular", "trending"])
+def test_rows_are_counted_where_there_are_no_times(model):
     reviews = pl.DataFrame({"user": list("abcabd"), "item": list("xxxyyz")})
-    found = whyrec.fit(reviews, model="popular").recommend("d")
+    found = whyrec.fit(reviews, model=model).recommend("d")
     assert [(each.item, each.score) for each in found] == [("x", 3), ("y", 2)]
 
 

@@ -15,6 +15,7 @@ MODELS = {
     "askat": "askat.model:Askat",
     "hrs": "hrs.model:Hrs",
     "popular": "popular:Popular",
+    "trending": "popular:Trending",
     "ease": "ease:Ease",
     "mf": "mf:MatrixFactorisation",
     "lightgcn": "sagcn.model:LightGcn",

@@ -1,5 +1,6 @@
 """`mf`: matrix factorisation by alternating least squares, of choices or of ratings."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
@@ -12,6 +13,7 @@ from whyrec.models.base import Run, Settings
 from whyrec.models.training_data import TrainingData
 from whyrec.models.validation import choose_unset
 from whyrec.models.vector_model import VectorModel, Vectors, vector_arrays
+from whyrec.text.vectors import directions
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -35,7 +37,7 @@ class FactorSettings(Settings):
     dimensions: int | None = Field(default=None, ge=1, le=2048)
     """Unset, it is from 128 to 512, by the size of the catalogue."""
     epochs: int = Field(default=10, ge=1)
-    patience: Literal[0] = 0
+    patience: int = Field(default=0, ge=0, le=0)
     """There is no early stopping: exactly `epochs` are run."""
     penalty: float | None = Field(default=None, ge=1e-3, le=1e6)
     """L2 on each vector, in units of (1 + confidence)^0.75. Unset, it is chosen on validation.
@@ -67,12 +69,8 @@ def factors_of_choices(
         return np.asarray(solve_rows(targets, fixed @ (root * basis)) @ basis.T)
 
     by_user = data.histories.matrix(data.item_count, (1 + settings.confidence) / root)
-    by_item, items = by_user.T.tocsr(), _random_vectors(data.item_count, settings, seed)
-    with progress.task("Factorising", settings.epochs) as advance:
-        for _ in range(settings.epochs):
-            users = best_against(items, by_user)
-            items = best_against(users, by_item)
-            advance(1)
+    start = _random_vectors(data.item_count, settings, seed)
+    _, items = _alternate(best_against, by_user, start, settings.epochs)
     return best_against(items, by_user), items
 
 
@@ -94,15 +92,27 @@ def factors_of_ratings(
         return np.asarray(solve_rows(targets, features / root) / root)
 
     by_user = rated.matrix(data.item_count, rated.ratings)
+    start = np.pad(_random_vectors(data.item_count, settings, seed), [(0, 0), (0, 1)])
+    users, items = _alternate(best_against, by_user, start, settings.epochs)
+    users[:, -1] += mean
+    # Each side's bias meets a 1 on the other side.
+    return np.insert(users, users.shape[1], 1, axis=1), np.insert(items, -1, 1, axis=1)
+
+
+def _alternate(
+    best_against: Callable[[Vectors, "csr_array"], Vectors],
+    by_user: "csr_array",
+    items: Vectors,
+    epochs: int,
+) -> tuple[Vectors, Vectors]:
+    """Solve for the users with the items fixed, and then the other way round."""
     by_item = by_user.T.tocsr()
-    items = np.pad(_random_vectors(data.item_count, settings, seed), [(0, 0), (0, 1)])
-    with progress.task("Factorising", settings.epochs) as advance:
-        for _ in range(settings.epochs):
+    with progress.task("Factorising", epochs) as advance:
+        for _ in range(epochs):
             users = best_against(items, by_user)
             items = best_against(users, by_item)
             advance(1)
-    users[:, -1] += mean
-    return np.insert(users, users.shape[1], 1, axis=1), np.insert(items, -1, 1, axis=1)
+    return users, items
 
 
 def _random_vectors(count: int, settings: FactorSettings, seed: int) -> Vectors:
@@ -155,7 +165,4 @@ class MatrixFactorisation(VectorModel[FactorSettings]):
     @cached_property
     def _directions(self) -> Vectors:
         # A bias says how good an item is, not what it is like.
-        vectors = self.arrays["items"][:, : self.settings.dimensions]
-        return np.asarray(
-            vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
-        )
+        return directions(self.arrays["items"][:, : self.settings.dimensions])

@@ -1,4 +1,4 @@
-"""`popular`: the same list for everyone."""
+"""`popular` and `trending`: the same list for everyone."""
 
 from typing import TYPE_CHECKING, Self
 
@@ -8,7 +8,7 @@ from pydantic import Field
 
 from whyrec.models.base import Contributions, Model, Part, Run, Settings
 from whyrec.models.training_data import TrainingData
-from whyrec.models.validation import choose_unset
+from whyrec.models.validation import slices, validate
 from whyrec.ranking import Histories
 from whyrec.ranking.topk import Scores
 
@@ -17,9 +17,8 @@ if TYPE_CHECKING:
 
 # An item's rating starts as if it had this many reviews of the shop's average.
 PRIOR_REVIEWS = 3.0
-HALF_LIVES = (7.0, 30.0, 90.0, 365.0, 1500.0, 0.0)
-# One list cannot be both all-time and trending. Where they part, a live shop needs what comes next.
-LATEST_WEIGHT = 2.0
+# Longest first, so that a tie goes to less decay. 0 is none.
+HALF_LIVES = (0.0, 1500.0, 365.0, 90.0, 30.0, 7.0)
 
 
 def popularity(data: TrainingData, half_life_days: float | None = None) -> Scores:
@@ -27,9 +26,8 @@ def popularity(data: TrainingData, half_life_days: float | None = None) -> Score
     weights = np.ones(len(data.row_items))
     dated = ~np.isnan(data.row_days)
     if half_life_days and dated.any():
-        ages = present_day(data.row_days) - np.where(
-            dated, data.row_days, np.median(data.row_days[dated])
-        )
+        days = np.where(dated, data.row_days, np.median(data.row_days[dated]))
+        ages = present_day(data.row_days) - days
         weights = 0.5 ** (np.maximum(ages, 0) / half_life_days)
     return np.bincount(data.row_items, weights, data.item_count).astype(np.float32)
 
@@ -58,8 +56,13 @@ def well_liked(data: TrainingData) -> "Popular":
 
 
 class PopularSettings(Settings):
+    half_life_days: float | None = Field(default=0, ge=0)
+    """The age at which a row counts as a half. 0 is no decay."""
+
+
+class TrendingSettings(PopularSettings):
     half_life_days: float | None = Field(default=None, ge=0)
-    """Age at which a row counts as a half. 0 is no decay. Unset, it is chosen on validation."""
+    """Unset, it is the one that best foretells the latest training rows."""
 
 
 class Popular(Model[PopularSettings]):
@@ -69,22 +72,10 @@ class Popular(Model[PopularSettings]):
 
     @classmethod
     def fit(cls, data: TrainingData, settings: PopularSettings, run: Run) -> Self:
-        if np.isnan(data.row_days).all():
-            return cls._counted(data, PopularSettings(half_life_days=0))
-        chosen = choose_unset(
-            settings,
-            {"half_life_days": HALF_LIVES},
-            data,
-            lambda rows, tried: cls._counted(rows, tried).score,
-            run.seed,
-            latest_weight=LATEST_WEIGHT,
-            every_rung=True,
-        )
-        return cls._counted(data, chosen)
-
-    @classmethod
-    def _counted(cls, data: TrainingData, settings: PopularSettings) -> Self:
-        part = "trending" if settings.half_life_days else "popular"
+        if settings.half_life_days is None:
+            settings = settings.model_copy(update={"half_life_days": _best_half_life(data, run)})
+        is_decayed = settings.half_life_days and not np.isnan(data.row_days).all()
+        part = "trending" if is_decayed else "popular"
         return cls(settings, {part: popularity(data, settings.half_life_days)})
 
     def score(self, histories: Histories) -> Scores:
@@ -100,3 +91,19 @@ class Popular(Model[PopularSettings]):
     @classmethod
     def suggest(cls, trial: "Trial") -> dict[str, object]:
         return {"half_life_days": trial.suggest_float("half_life_days", 3, 30_000, log=True)}
+
+
+class Trending(Popular):
+    settings_class = TrendingSettings
+
+
+def _best_half_life(data: TrainingData, run: Run) -> float:
+    if not (latest := slices(data, run.seed).get("latest")):
+        return 0.0
+    earlier, held_out = latest
+
+    def ndcg(half_life_days: float) -> float:
+        model = Popular.fit(earlier, PopularSettings(half_life_days=half_life_days), run)
+        return validate(model.score, earlier.histories, held_out, earlier.item_count)
+
+    return max(HALF_LIVES, key=ndcg)

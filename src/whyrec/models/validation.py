@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -75,15 +74,11 @@ def choose_unset(
     data: TrainingData | Slices,
     fit: Fit[SettingsT],
     seed: int,
-    *,
-    latest_weight: float = 1.0,
-    every_rung: bool = False,
 ) -> SettingsT:
     """Give each setting that is None a value from its ladder of ordered values.
 
     The search starts mid-ladder, and climbs while a step raises NDCG's geometric mean over the
-    slices, or tries `every_rung`. `fit` gets a slice's training rows and whole settings, and
-    returns the model's `score`.
+    slices. `fit` gets a slice's training rows and whole settings, and returns the model's `score`.
     """
     names = [name for name in ladders if getattr(settings, name) is None]
     if not names:
@@ -97,17 +92,15 @@ def choose_unset(
     @cache
     def merit(rungs: tuple[int, ...]) -> float:
         total = 0.0
-        for name, (rest, held_out) in parts.items():
+        for rest, held_out in parts.values():
             with progress.shown_by(None):
                 ndcg = validate(fit(rest, at(rungs)), rest.histories, held_out, rest.item_count)
-            total += (latest_weight if name == "latest" else 1) * math.log(ndcg + 1e-6)
+            total += math.log(ndcg + 1e-6)
         advance(1)
         return total
 
     best, previous = tuple(len(ladders[name]) // 2 for name in names), None
     with progress.task(f"Choosing {' and '.join(names)}") as advance:
-        if every_rung:
-            return at(max([best, *product(*(range(len(ladders[n])) for n in names))], key=merit))
         while best != previous:
             previous = best
             for axis, name in enumerate(names):

@@ -9,6 +9,7 @@ from whyrec.errors import WhyrecError
 from whyrec.models.base import Arrays, Contributions, Model, Part, SettingsT
 from whyrec.ranking import Histories
 from whyrec.ranking.topk import Scores
+from whyrec.text.vectors import directions
 
 Vectors = NDArray[np.float32]
 
@@ -25,9 +26,8 @@ def vector_arrays(users: Vectors, items: Vectors, histories: Histories) -> Array
     The map is a ridge regression from the mean vector of a user's items to the user's own vector.
     """
     check_finite(users, items)
-    means = (histories.matrix(len(items), 1 / histories.lengths[histories.owners]) @ items).astype(
-        np.float64
-    )
+    shares = histories.matrix(len(items), 1 / histories.lengths[histories.owners])
+    means = (shares @ items).astype(np.float64)
     gram = means.T @ means
     gram[np.diag_indices_from(gram)] += 0.01 * gram.trace() / len(gram) + 1e-9
     fold_in = np.linalg.solve(gram, means.T @ users)
@@ -63,7 +63,4 @@ class VectorModel(Model[SettingsT]):
 
     @cached_property
     def _directions(self) -> Vectors:
-        vectors = self.arrays["items"]
-        return np.asarray(
-            vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-        )
+        return directions(self.arrays["items"])
