@@ -83,6 +83,11 @@ def test_a_deleted_review_is_no_longer_quoted_and_a_posted_one_is(small, tmp_pat
     assert not any(text in LAMP["cat"] for text in quoted)
 
 
+def test_the_preset_gives_the_papers_form_to_what_is_not_set():
+    settings = HrsSettings.parse({"preset": "paper", "ubiquity": "0.9"})
+    assert (settings.feedback, settings.rank_by, settings.ubiquity) == ("ratings", "features", 0.9)
+
+
 def test_with_no_weight_it_ranks_as_mf(shop, factors_order):
     assert ranked(whyrec.fit(shop[0], model="hrs", settings=FIXED | {"weight": 0})) == factors_order
 

@@ -117,7 +117,7 @@ class Hrs(Model[HrsSettings]):
                 # A label from the synonym lists need not be a word that the reviews use.
                 word = label if label < len(self._similarity) else seed
                 closeness = self._similarity[word].copy()
-                closeness[seed], closeness[word] = 2, 3
+                closeness[seed], closeness[word] = 2, 3  # ahead of any similarity
                 by_form = closeness[self.arrays["form_words"]]
                 near = np.flatnonzero(by_form >= np.float16(QUOTED_SIMILARITY))
                 near = near[np.argsort(-by_form[near], kind="stable")]
@@ -143,23 +143,24 @@ class Hrs(Model[HrsSettings]):
         if settings.min_stars is not None:
             is_low = self._stars.score(histories) <= settings.min_stars
         eligible = hide(np.where(is_low, -np.inf, factors), histories)
+        # The least score that a candidate has.
         floor = factors.min(axis=1, keepdims=True)
         if 0 < settings.candidates < factors.shape[1]:
             place = -settings.candidates
             floor = np.maximum(floor, np.partition(eligible, place, axis=1)[:, place, None])
         is_candidate = eligible >= floor
         span = np.maximum(eligible.max(axis=1, keepdims=True) - floor, 0)
-        whole = np.ptp(factors, axis=1, keepdims=True) + np.float32(1e-20)
+        full_span = np.ptp(factors, axis=1, keepdims=True) + np.float32(1e-20)
 
         # The bonus is never negative, so candidates stay ahead of the rest, which keep their order.
         if settings.rank_by == "features":
-            scale, weight = TIE_BREAK / whole, np.ones_like(span)
+            scale, weight = TIE_BREAK / full_span, np.ones_like(span)
         else:
             scale, weight = np.ones_like(span), span * (settings.weight or 0)
         bonus = weight * is_candidate
         if weight.any():
             bonus *= self.feature_similarity(histories.users)
-        demotion = 0.0 if settings.min_stars is None else -2 * scale * whole * is_low
+        demotion = 0.0 if settings.min_stars is None else -2 * scale * full_span * is_low
         return _Terms(factors, scale, demotion, bonus, is_candidate)
 
     @cached_property

@@ -1,13 +1,20 @@
 """The settings of `hrs`. Those that it shares with `mf` are for the candidates."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from whyrec.models.mf import FactorSettings
+from whyrec.models.presets import PresetSettings
 
 
-class HrsSettings(FactorSettings):
+class HrsSettings(FactorSettings, PresetSettings):
+    paper: ClassVar[dict[str, object]] = {
+        "feedback": "ratings",
+        "rank_by": "features",
+        "ubiquity": 1.0,
+    }
+
     rank_by: Literal["mix", "features"] = "mix"
     """`features` is the paper's: the candidates' own scores only break ties."""
     weight: float | None = Field(default=None, ge=0, le=1000)
