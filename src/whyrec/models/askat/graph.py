@@ -10,11 +10,15 @@ from numpy.typing import NDArray
 from whyrec.data.corpus import positions
 from whyrec.models.askat.settings import AskatSettings, KgatSettings
 from whyrec.models.training_data import TrainingData
+from whyrec.ranking import Histories
 from whyrec.text import links
 
 Ids = NDArray[np.int32]
 TOPIC = "review topic"
 INTERACTS, LIKES = 0, 1
+# The terms in each review that are nodes, and each verdict that a review gives on a node.
+_TOPICS = pl.Schema({"row": pl.Int64, "item": pl.String, "entity": pl.String})
+_SAID = pl.Schema({**_TOPICS, "term": pl.String, "sentiment": pl.Int8})
 
 
 class Opinions(NamedTuple):
@@ -56,12 +60,7 @@ class Knowledge:
         )
         self._triples = triples
         self._names = facts.select("entity", "relation", "name")
-        self._topics = pl.DataFrame(
-            schema={"row": pl.Int64, "item": pl.String, "entity": pl.String}
-        )
-        self._said = self._topics.with_columns(
-            term=pl.lit(None, pl.String), sentiment=pl.lit(None, pl.Int8)
-        )
+        self._topics, self._said = _TOPICS.to_frame(), _SAID.to_frame()
         if with_topics or isinstance(settings, AskatSettings):
             self._read_reviews(facts, with_topics)
 
@@ -96,26 +95,11 @@ class Knowledge:
         rows[data.entry_rows[~kept]] = False
         topics, said = (t.filter(rows[t["row"].to_numpy()]) for t in (self._topics, self._said))
         triples = pl.concat([self._triples, self._topic_triples(topics)])
-
         ends = pl.concat([triples["head"], triples["tail"]]).alias("entity")
         uses = ends.filter(positions(ends, data.item_ids) < 0).value_counts()
         entities = uses.filter(pl.col("count") >= self._settings.least_links)["entity"].sort()
         nodes = pl.concat([data.item_ids, entities])
-        heads, tails = (positions(triples[end], nodes) for end in ("head", "tail"))
-        relations = positions(triples["relation"], triples["relation"].unique().sort()) + LIKES + 1
-        whole = (heads >= 0) & (tails >= 0)
-        chosen = data.histories.where(kept)
-        heads = np.r_[chosen.owners, heads[whole] + data.user_count]
-        tails = np.r_[chosen.items, tails[whole]] + data.user_count
-        relations = np.r_[np.full(len(chosen.items), INTERACTS), relations[whole]]
-        inverses = relations + max(relations.max(), LIKES) + 1
-        edges = pl.DataFrame(
-            {
-                "head": np.r_[heads, tails],
-                "relation": np.r_[relations, inverses],
-                "tail": np.r_[tails, heads],
-            }
-        ).cast(pl.Int32)
+        edges = self._edges(data.histories.where(kept), triples, nodes)
 
         verdicts = self._verdicts(said, nodes, edges)
         # These edges have no inverse, so that one user's opinion changes no weight of another's.
@@ -136,6 +120,24 @@ class Knowledge:
             labels=self._labels(entities),
             terms=verdicts["term"].to_list(),
         )
+
+    def _edges(self, chosen: Histories, triples: pl.DataFrame, nodes: pl.Series) -> pl.DataFrame:
+        """The interactions, the triples with both ends among `nodes`, and the inverse of each."""
+        first_item = self._data.user_count
+        heads, tails = (positions(triples[end], nodes) for end in ("head", "tail"))
+        relations = positions(triples["relation"], triples["relation"].unique().sort()) + LIKES + 1
+        whole = (heads >= 0) & (tails >= 0)
+        heads = np.r_[chosen.owners, heads[whole] + first_item]
+        tails = np.r_[chosen.items, tails[whole]] + first_item
+        relations = np.r_[np.full(len(chosen.items), INTERACTS), relations[whole]]
+        inverses = relations + max(relations.max(), LIKES) + 1
+        return pl.DataFrame(
+            {
+                "head": np.r_[heads, tails],
+                "relation": np.r_[relations, inverses],
+                "tail": np.r_[tails, heads],
+            }
+        ).cast(pl.Int32)
 
     def _topic_triples(self, topics: pl.DataFrame) -> pl.DataFrame:
         """Each item to its terms that weigh most by TF-IDF, of those that enough items share."""

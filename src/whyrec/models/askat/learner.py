@@ -69,12 +69,16 @@ class AttentionLearner(Learner):
         """Attention is fixed for an epoch, as in KGAT."""
         settings, views, logits = self._settings, None, self.transr.logits()
         check_finite(logits[None])
+        # At a half, α and 1 - α are equal, so Eq. 1 has no effect.
         alpha = settings.alpha if isinstance(settings, AskatSettings) else 0.5
         self.attention = shared_weights(self.graph, logits, alpha)
         if isinstance(settings, AskatSettings) and settings.layers > 1:
             views = personal_views(self.graph, self.attention, alpha, settings.removal)
         self._read = Operator(self.attention if views is None else views.others, self._backend)
-        self._views = views and [Operator(matrix, self._backend) for matrix in views[:4]]
+        self._views = []
+        if views is not None:
+            matrices = views.items, views.reuse, views.corrections, views.readers
+            self._views = [Operator(matrix, self._backend) for matrix in matrices]
 
     def gradients(self, batch: Batch) -> list[Tensor]:
         """Of Eq. 7's ranking loss and penalty, for the nodes and then each layer's weights."""
