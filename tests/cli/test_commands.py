@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -52,6 +53,39 @@ def test_all_users_are_written(model, run, tmp_path):
     assert lists["rank"].to_list() == [1, 2] * 300
 
 
+def test_filters_that_match_nothing_are_pointed_out(model, run):
+    said = run("recommend", model, "--where", "brand!=Bos", "--exclude", "tent-O").stderr
+    assert "No item has brand 'Bos'" in said
+    assert "no item 'tent-O'" in said
+
+
+def test_a_stock_file_withdraws_items_and_brings_them_back(model, run, tmp_path):
+    def stock(rows, **expected):
+        (tmp_path / "stock.csv").write_text(f"SKU;In stock\n{rows}")
+        return run("stock", folder, tmp_path / "stock.csv", **expected).stderr
+
+    def sold_out():
+        return {each.item for each in live.search("", k=100) if not each.available}
+
+    folder = shutil.copytree(model, tmp_path / "shop")
+    live = whyrec.load(folder)
+    assert "'typo'" in stock("tent-1;No\ntent-2;0\ntent-2;3\ntent-3;\ntent-4;0\ntypo;no\n")
+    assert "'soon'" in stock("tent-1;yes\ntent-4;soon\n", succeeds=False)
+    assert sold_out() == {"tent-1", "tent-4"}
+    stock("tent-1;12\n")
+    assert sold_out() == {"tent-4"}
+
+
+def test_a_review_and_then_its_user_are_deleted(model, run, tmp_path):
+    folder = shutil.copytree(model, tmp_path / "shop")
+    live = whyrec.load(folder)
+    first, *others = live.history(SAMPLE_USER)
+    run("delete", folder, "--user", SAMPLE_USER, "--item", first.item)
+    assert live.history(SAMPLE_USER) == others
+    run("delete", folder, "--user", SAMPLE_USER)
+    assert live.history(SAMPLE_USER) == []
+
+
 def test_extract_uses_the_aspects_that_were_written_out(files, run, tmp_path):
     shown = run(
         "aspects", files / "reviews.csv", "--aspects", "price,weight", "--out", tmp_path / "a.toml"
@@ -89,6 +123,8 @@ def test_inspect_counts(files, run, shop):
         ),
         (["fit", "{files}/reviews.csv", "--out", "{files}/x", "--model", "oracle"], "oracle"),
         (["recommend", "{files}"], "not a whyrec model"),
+        (["recommend", "{files}/shop", "--all-users"], "--output FILE"),
+        (["delete", "{files}/shop", "--item", "tent-1"], "user and item"),
         (["item", "{files}/shop", "no-such"], "no-such"),
     ],
 )

@@ -92,6 +92,32 @@ def test_a_sentence_that_identifies_its_author_is_not_quoted():
     assert [quote.text for quote in model.explain("reader", "x").quotes] == ["great sound"]
 
 
+def complaints_in(*reviews):
+    """Those quoted, where every one of these sentences was tagged as a complaint of the price."""
+    table = pl.DataFrame(reviews, ["rating", "text"], orient="row").with_row_index("user")
+    table = table.with_columns(item=pl.lit("x"))
+    mentions = table.select("user", "item", aspect=pl.lit("price"), sentiment=-1, quote="text")
+    profile = whyrec.fit(table, mentions=mentions, model="popular").item("x", sentences=0)
+    return profile.aspects[0].complaints, [quote.text for quote in profile.cons]
+
+
+def test_a_contented_reviewers_word_on_dearer_rivals_is_no_complaint():
+    rival = "It is as good as the more expensive ones that I have tried."
+    assert complaints_in((4, rival), (5, rival), (4, "A bit pricey.")) == (1, ["A bit pricey."])
+
+
+def test_a_complaint_that_plainly_finds_fault_is_quoted_first():
+    plain = "The price is too steep for what comes in the little box."
+    vague = "The price is printed on the side of the little box."
+    assert complaints_in((2, vague), (2, plain)) == (2, [plain])
+
+
+def test_an_item_of_the_history_is_not_said_to_be_unrelated_to_it(fitted):
+    user = fitted.users[0]
+    kinds = {reason.kind for reason in fitted.explain(user, fitted.history(user)[0].item).reasons}
+    assert kinds & {"seen", "long_shot"} == {"seen"}
+
+
 def test_an_aspects_term_steers_as_the_aspect_does(fitted):
     by_term, by_name = (fitted.recommend(cares_about=[name]) for name in ("heft", "Weight"))
     assert by_term == by_name != fitted.recommend()

@@ -128,6 +128,30 @@ def test_an_anonymous_review_is_deleted_by_its_quotes_number(quick_fit, shop, tm
         assert (each.item("rare").reviews, quotes_of(each, "rare")) == (1, [])
 
 
+def test_orders_are_not_counted_as_reviews(quick_fit, model, shop):
+    buyers = ["buyer", SAMPLE_USER]
+    ordered = quick_fit(interactions=[{"user": user, "item": "tent-1"} for user in buyers])
+    ordered.add_reviews([{"user": "another", "item": "tent-1"}])
+    for each in (ordered, ordered.refit()):
+        assert each.item("tent-1").reviews == model.item("tent-1").reviews
+        assert each.overview().reviews == len(shop[0])
+
+
+def test_a_post_to_a_folder_that_has_moved_is_refused(model, folder):
+    folder.rename(folder.with_name("moved"))
+    with pytest.raises(whyrec.StoreError, match="moved"):
+        model.add_reviews([{"user": "new", "item": "tent-1"}])
+    assert not folder.exists()
+
+
+def test_ids_from_a_column_of_floats_are_the_same_ids(model):
+    model.add_reviews([{"user": 7.0, "item": "tent-1"}])
+    assert model.recommend(7.0) == model.recommend("7") != model.recommend("8")
+    with pytest.raises(whyrec.InputError, match="one string or number"):
+        model.recommend([7, 8])
+    assert model.delete_user(7.0) == 1
+
+
 def test_ratings_are_on_the_scale_of_the_fitted_reviews(quick_fit, shop):
     model = quick_fit(shop[0].with_columns(pl.col("rating") * 2))
     model.add_reviews([{"user": "new", "item": "tent-1", "rating": 8}])
@@ -164,6 +188,7 @@ def test_an_unavailable_item_is_in_no_list_until_it_is_back(model, folder):
         assert first not in items_of(each.recommend(SAMPLE_USER, k=100))
         assert first not in each.recommend_all(k=100)["item"]
         assert not each.search(first)[0].available
+        assert not each.item(first).available
     model.update_items([{"item": first, "available": True}])
     assert model.recommend(SAMPLE_USER)[0].item == first
 

@@ -76,6 +76,21 @@ def test_a_refit_equals_a_fit_of_the_reviews_as_they_stand(model, quick_fit, sho
     assert refitted.overview().aspects == expected.overview().aspects
 
 
+def test_a_posted_price_holds_until_the_items_file_changes_it(model, quick_fit, shop, folder):
+    def price_after_fitting(items):
+        return quick_fit(items=items, out=folder).item("tent-1").attributes["price"]
+
+    dearer = shop[1].with_columns(price=999.0)
+    model.update_items({"item": "tent-1", "title": "Renamed", "attributes": {"price": 1}})
+    model.refit().update_items({"item": "tent-1", "attributes": {"price": 2}})
+    assert price_after_fitting(shop[1]) == 2
+    assert price_after_fitting(dearer) == 999
+    assert whyrec.refit(folder).item("tent-1").attributes["price"] == 999
+    whyrec.load(folder).update_items({"item": "tent-1", "attributes": {"price": 3}})
+    assert price_after_fitting(dearer) == 3
+    assert whyrec.load(folder).item("tent-1").title == "Renamed"
+
+
 def test_a_refit_keeps_the_callers_own_mentions(quick_fit, shop, tmp_path, monkeypatch):
     pairs = shop[0].filter(item="tent-1").select("user", "item")
     mentions = pairs.with_columns(aspect=pl.lit("weight"), sentiment=-1)
@@ -112,7 +127,7 @@ def test_a_review_posted_during_a_fit_is_kept_once(model, folder, monkeypatch):
     kind, fit = type(model.model), type(model.model).fit
 
     def fit_while_posting(*arguments):
-        model.add_reviews([{"user": "meanwhile", "item": "tent-1"}])
+        model.add_reviews([{"user": "meanwhile", "item": "tent-1", "rating": 4}])
         return fit(*arguments)
 
     before = model.item("tent-1").reviews

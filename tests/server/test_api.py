@@ -9,7 +9,7 @@ import pytest
 
 import whyrec
 from whyrec.demo import SAMPLE_USER
-from whyrec.server import service
+from whyrec.server import kept
 from whyrec.server.schemas import MAX_BODY_BYTES, MAX_K, MAX_ROWS
 from whyrec.text import tagger
 
@@ -50,14 +50,15 @@ def test_answers_are_the_librarys_documents(client, folder):
         ("catalogue", {}, model.overview()),
     ]:
         assert client.get(f"/v1/{path}", params=query).json() == expected.to_dict()
-    assert client.post("/v1/recommendations", json=whole).json() == filtered.to_dict()
+    for body in (whole, whole | {"where": {"price": {"max": 90}}}):
+        assert client.post("/v1/recommendations", json=body).json() == filtered.to_dict()
     assert [found["item"] for found in client.get("/v1/items?q=WISP+tent").json()] == ["tent-1"]
 
 
 def test_the_next_request_reflects_each_change(client):
     first, second, third = listed(client, user=SAMPLE_USER, k=3)
     answer = client.post("/v1/reviews", json=[{"user": SAMPLE_USER, "item": first, "ip": "x"}])
-    assert answer.json() == {"stored": 1, "ignored_fields": ["ip"]}
+    assert answer.json() == {"stored": 1, "new_items": [], "ignored_fields": ["ip"]}
     assert first not in listed(client, user=SAMPLE_USER)
     client.post("/v1/items", json=[{"item": second, "available": False}]).raise_for_status()
     answer = client.delete("/v1/reviews", params={"user": SAMPLE_USER, "item": first})
@@ -84,7 +85,7 @@ def test_bad_requests_get_one_line_that_names_the_cause(client):
         (client.get(f"/v1/recommendations?k={MAX_K + 1}"), 422, str(MAX_K)),
         (client.get("/v1/recommendations?k=0"), 422, "k:"),
         (client.get("/v1/recommendations?k=ten"), 422, "k:"),
-        (client.get("/v1/recommendations?exlude=tent-1"), 422, "exlude"),
+        (client.get("/v1/recommendations?exlude=tent-1"), 422, "exlude: there is no such"),
         (client.get("/v1/recommendations?where=colour=red"), 422, "no attribute 'colour'"),
         (client.get("/v1/item?item=nothing"), 404, "'nothing'"),
         (client.delete("/v1/reviews?user=u"), 422, "user and item"),
@@ -98,6 +99,12 @@ def test_bad_requests_get_one_line_that_names_the_cause(client):
         assert answer.status_code == status, answer.text
         assert words in answer.json()["detail"]
     assert client.get("/v1/history?user=u").json() == []
+
+
+def test_a_post_names_the_items_that_it_adds(client):
+    for path, row in [("reviews", {"user": "u"}), ("items", {"available": False})]:
+        rows = [row | {"item": item} for item in ("tent-1", f"typo in {path}")]
+        assert client.post(f"/v1/{path}", json=rows).json()["new_items"] == [f"typo in {path}"]
 
 
 def test_half_an_emoji_does_not_lose_the_review(client):
@@ -118,8 +125,8 @@ def test_ids_stay_out_of_metrics_and_other_peoples_results(client, shop):
 
 
 def test_remembered_lists_stay_within_their_limit(folder, monkeypatch):
-    monkeypatch.setattr(service, "REMEMBERED_BYTES", 50_000)
-    lists = service.Lists(model := whyrec.load(folder))
+    monkeypatch.setattr(kept, "REMEMBERED_BYTES", 50_000)
+    lists = kept.KeptLists(model := whyrec.load(folder))
     first = lists.get(SAMPLE_USER, 10)
     assert lists.get(SAMPLE_USER, 10) is first
     for user in model.users[-10:]:
@@ -130,7 +137,7 @@ def test_remembered_lists_stay_within_their_limit(folder, monkeypatch):
 
 
 def test_prepared_lists_need_no_scoring(folder, monkeypatch):
-    lists = service.Lists(model := whyrec.load(folder))
+    lists = kept.KeptLists(model := whyrec.load(folder))
     lists.prepare(seconds=600)
     expected = model.recommend(SAMPLE_USER).to_dict()
     monkeypatch.setattr(model, "recommend", None)
@@ -159,7 +166,7 @@ def test_a_remembered_list_is_dropped_by_the_changes_that_reach_it(client, folde
 
 
 def test_a_list_may_lag_behind_an_unanswered_post_but_never_a_deletion(folder):
-    lists = service.Lists(model := whyrec.load(folder))
+    lists = kept.KeptLists(model := whyrec.load(folder))
     model.warm()
     before, first = lists.get(SAMPLE_USER, 1), model.recommend(SAMPLE_USER)[0]
     model.add_reviews({"user": "new", "item": first.item, "text": HEAVY})

@@ -20,7 +20,7 @@ def test_nothing_acknowledged_is_lost_across_workers_a_refit_and_a_kill(start, f
         limits = httpx.Limits(max_keepalive_connections=0)
         with httpx.Client(base_url=server.url, limits=limits, timeout=120, trust_env=False) as http:
             for number in count():
-                row = {"user": f"{name}{number}@example.com", "item": "tent-1"}
+                row = {"user": f"{name}{number}@example.com", "item": "tent-1", "rating": 4}
                 try:
                     for _retry in range(2):
                         http.post("/v1/reviews", json=[row]).raise_for_status()

@@ -12,6 +12,7 @@ import typer
 from whyrec import progress
 from whyrec.cli import (
     aspects,
+    changing,
     demo,
     evaluating,
     fitting,
@@ -21,11 +22,12 @@ from whyrec.cli import (
     serving,
     study,
 )
-from whyrec.cli.terminal import ProgressBars, say
+from whyrec.cli.terminal import ProgressBars, say, warn
 from whyrec.errors import WhyrecError, WhyrecWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (demo, fitting, recommending, reading, aspects, serving, evaluating, study, links):
+_EVERYDAY = (demo, fitting, recommending, reading, aspects, serving, changing)
+for module in (*_EVERYDAY, evaluating, study, links):
     app.add_typer(module.commands)
 
 
@@ -55,7 +57,7 @@ def main() -> None:
 
     def show_warning(message: Warning | str, category: type[Warning], *where: object) -> None:
         if issubclass(category, WhyrecWarning):
-            say(str(message), label="warning", style="yellow")
+            warn(str(message))
         else:
             show_other_warning(message, category, *where)  # type: ignore[arg-type]
 

@@ -42,11 +42,12 @@ def aspects(
         features = Features(model.opinions.aspects, standing)
     else:
         features = prepare(inputs.read(), **text.arguments()).features
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text(format_aspects(features.aspects), "utf-8")
+        say(f"Wrote {out}.")
     described = describe_aspects(features)
     if as_json:
         print_json({"aspects": described})
     else:
         cards.show_aspects(described)
-    if out:
-        out.write_text(format_aspects(features.aspects), "utf-8")
-        say(f"Wrote {out}.")

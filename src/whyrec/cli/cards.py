@@ -43,7 +43,8 @@ def show_recommendation(found: Recommendation) -> None:
 
 def show_item(profile: ItemProfile) -> None:
     stars = "" if profile.rating is None else f", {profile.rating:.1f} of 5"
-    _show_title("", profile.item, profile.title, f"{profile.reviews:,} reviews{stars}")
+    note = f"{profile.reviews:,} review{'s' * (profile.reviews != 1)}{stars}"
+    _show_title("", profile.item, profile.title, note + " · unavailable" * (not profile.available))
     facts = [
         (_text(name, "cyan"), _text(_plain(value))) for name, value in profile.attributes.items()
     ]

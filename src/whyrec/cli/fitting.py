@@ -7,11 +7,14 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+import whyrec
 from whyrec.cli.options import Device, Inputs, Seed, Set, TextOptions, pairs, with_groups
 from whyrec.cli.terminal import say
-from whyrec.models import DEFAULT_MODEL, MODELS
+from whyrec.models import DEFAULT_MODEL, MODELS, model_class
 
 commands = Typer()
+
+_KEPT = {"review": "posts", "deletion": "deletions", "item": "changed items"}
 
 
 @commands.command()
@@ -26,11 +29,12 @@ def fit(
     device: Device = "cpu",
 ) -> None:
     """Fit a model on reviews, and save it."""
-    import whyrec
     from whyrec.store.folder import check_writable
 
     started = time.monotonic()
     check_writable(out)
+    given = dict(pairs(settings, "--set"))
+    asked = model_class(model).settings_class.parse(given)  # a slip is refused before the reading
     corpus = inputs.read()
     report = corpus.report
     say(
@@ -42,19 +46,17 @@ def fit(
     fitted = whyrec.fit(
         corpus,
         model=model,
-        settings=dict(pairs(settings, "--set")),
+        settings=given,
         seed=seed,
         device=device,
         out=out,
         **text.arguments(),
     )
-    kinds = Counter(change.kind for change in fitted.journal.since())
-    if kinds["review"] or kinds["deletion"]:
-        say(f"Kept from the folder, posts: {kinds['review']:,}, deletions: {kinds['deletion']:,}.")
-    asked = fitted.model.settings.parse(fitted.snapshot.recipe.settings)
-    if chosen := [
-        f"{n}={value}" for n, value in fitted.model.settings if value != getattr(asked, n)
-    ]:
+    kinds = Counter[str](change.kind for change in fitted.journal.since())
+    if kept := [f"{words}: {kinds[kind]:,}" for kind, words in _KEPT.items() if kinds[kind]]:
+        say(f"Kept from the folder, {', '.join(kept)}.")
+    used = fitted.model.settings
+    if chosen := [f"{name}={value}" for name, value in used if value != getattr(asked, name)]:
         say(", ".join(chosen), label="Settings chosen", style="bold")
     if fitted.aspects:
         say(", ".join(fitted.aspects), label="Aspects", style="bold")

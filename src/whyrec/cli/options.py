@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -16,7 +16,14 @@ from whyrec.text.llm import Llm
 if TYPE_CHECKING:
     from whyrec.data import Corpus
 
-_INPUT, _TEXT, _LLM = "Input", "Reading the text", "Reading with an LLM"
+
+def panel_option(panel: str, metavar: str | None, text: str, *flags: str) -> Any:
+    return Option(*flags, metavar=metavar, help=text, rich_help_panel=panel)
+
+
+_input_option = partial(panel_option, "Input")
+_text_option = partial(panel_option, "Reading the text")
+_llm_option = partial(panel_option, "Reading with an LLM")
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder, made by whyrec fit.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -57,12 +64,13 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def pairs(given: Sequence[str] | None, flag: str) -> list[tuple[str, str]]:
+    found = []
     for text in given or ():
         if "=" not in text:
             raise InputError(f"{flag} takes NAME=VALUE, not {text!r}.")
-    return [
-        (name.strip(), value) for name, _, value in (text.partition("=") for text in given or ())
-    ]
+        name, _, value = text.partition("=")
+        found.append((name.strip(), value))
+    return found
 
 
 def names(given: str | None) -> list[str] | None:
@@ -74,43 +82,24 @@ class Inputs(OptionGroup):
     reviews: Annotated[
         list[str], Argument(metavar="REVIEWS", help="Files, a folder, a glob or a database.")
     ]
-    items: Annotated[
-        str | None,
-        Option(metavar="FILE", help="Titles and attributes of items.", rich_help_panel=_INPUT),
-    ] = None
-    graph: Annotated[
-        str | None,
-        Option(metavar="FILE", help="Triples: head, relation, tail.", rich_help_panel=_INPUT),
-    ] = None
-    entity_names: Annotated[
-        str | None,
-        Option(metavar="FILE", help="Names for the graph's nodes.", rich_help_panel=_INPUT),
-    ] = None
-    interactions: Annotated[
-        str | None,
-        Option(metavar="FILE", help="Orders that have no review.", rich_help_panel=_INPUT),
-    ] = None
+    items: Annotated[str | None, _input_option("FILE", "Titles and attributes of items.")] = None
+    graph: Annotated[str | None, _input_option("FILE", "Triples: head, relation, tail.")] = None
+    entity_names: Annotated[str | None, _input_option("FILE", "Names for the graph's nodes.")] = (
+        None
+    )
+    interactions: Annotated[str | None, _input_option("FILE", "Orders that have no review.")] = None
     column: Annotated[
-        list[str] | None,
-        Option(
-            metavar="ROLE=NAME", help="Name a column, as in user=email.", rich_help_panel=_INPUT
-        ),
+        list[str] | None, _input_option("ROLE=NAME", "Name a column, as in user=email.")
     ] = None
-    attributes: Annotated[
-        str | None,
-        Option(metavar="A,B", help="Columns of the items file to use.", rich_help_panel=_INPUT),
-    ] = None
-    query: Annotated[
-        str | None,
-        Option(metavar="SQL", help="What to read from a database.", rich_help_panel=_INPUT),
-    ] = None
+    attributes: Annotated[str | None, _input_option("A,B", "Columns of the items file to use.")] = (
+        None
+    )
+    query: Annotated[str | None, _input_option("SQL", "What to read from a database.")] = None
     date_order: Annotated[
-        Literal["day-first", "month-first"] | None,
-        Option(help="How to read 01/02/2024.", rich_help_panel=_INPUT),
+        Literal["day-first", "month-first"] | None, _input_option(None, "How to read 01/02/2024.")
     ] = None
     rating_scale: Annotated[
-        tuple[float, float] | None,
-        Option(metavar="LOW HIGH", help="The ratings' range.", rich_help_panel=_INPUT),
+        tuple[float, float] | None, _input_option("LOW HIGH", "The ratings' range.")
     ] = None
 
     def read(self, keep: Sequence[str] = ()) -> "Corpus":
@@ -131,21 +120,12 @@ class Inputs(OptionGroup):
         )
 
 
-def _llm_option(metavar: str | None, text: str) -> Any:
-    return Option(metavar=metavar, help=text, rich_help_panel=_LLM)
-
-
 @dataclass
 class TextOptions(OptionGroup):
     aspects: Annotated[
-        str | None,
-        Option(
-            metavar="A,B,C", help="Aspects to use, or a .toml file of them.", rich_help_panel=_TEXT
-        ),
+        str | None, _text_option("A,B,C", "Aspects to use, or a .toml file of them.")
     ] = None
-    mentions: Annotated[
-        str | None, Option(metavar="FILE", help="Your own mentions table.", rich_help_panel=_TEXT)
-    ] = None
+    mentions: Annotated[str | None, _text_option("FILE", "Your own mentions table.")] = None
     llm: Annotated[
         str | None, _llm_option("URL", "Send reviews to this OpenAI-compatible endpoint.")
     ] = None
@@ -170,8 +150,7 @@ class TextOptions(OptionGroup):
         int | None, _llm_option("N", "Send nothing if the estimate is higher. 0 only shows it.")
     ] = None
     llm_fallback: Annotated[
-        bool | None,
-        Option("--llm-fallback", help="Tag what the LLM fails on.", rich_help_panel=_LLM),
+        bool | None, _llm_option(None, "Tag what the LLM fails on.", "--llm-fallback")
     ] = None
 
     def arguments(self) -> dict[str, Any]:

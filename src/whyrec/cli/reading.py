@@ -1,10 +1,11 @@
-"""`inspect`, `extract` and `aspects`: what whyrec makes of a file."""
+"""`inspect` and `extract`: what whyrec makes of a file."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer
 
+import whyrec
 from whyrec.cli.options import Cluster, Inputs, Json, TextOptions, pairs, with_groups
 from whyrec.cli.terminal import console, print_json, say
 from whyrec.errors import InputError
@@ -34,7 +35,6 @@ def extract(
     cluster: Cluster = None,
 ) -> None:
     """Write the mentions table: each aspect in each review, with its sentiment and sentence."""
-    import whyrec
     from whyrec.data import check_output, write_table
 
     arguments = text.arguments()

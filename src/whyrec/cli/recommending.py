@@ -8,8 +8,8 @@ from typer import Argument, Option, Typer
 
 import whyrec
 from whyrec.cli import cards
-from whyrec.cli.options import Cluster, Folder, Json, OptionGroup, with_groups
-from whyrec.cli.terminal import print_json, say
+from whyrec.cli.options import Cluster, Folder, Json, OptionGroup, panel_option, with_groups
+from whyrec.cli.terminal import print_json, say, warn
 from whyrec.errors import InputError
 
 commands = Typer()
@@ -25,25 +25,20 @@ ItemOption = Annotated[str | None, Option("--item", metavar="ID", help="The same
 @dataclass
 class Filters(OptionGroup):
     where: Annotated[
-        list[str] | None,
-        Option(metavar="TEST", help="As in brand=Boss or 'price<=20'.", rich_help_panel="Filters"),
+        list[str] | None, panel_option("Filters", "TEST", "As in brand=Boss or 'price<=20'.")
     ] = None
-    only: Annotated[
-        list[str] | None,
-        Option(metavar="ITEM", help="Choose among these.", rich_help_panel="Filters"),
-    ] = None
-    exclude: Annotated[
-        list[str] | None, Option(metavar="ITEM", help="Leave this out.", rich_help_panel="Filters")
-    ] = None
+    only: Annotated[list[str] | None, panel_option("Filters", "ITEM", "Choose among these.")] = None
+    exclude: Annotated[list[str] | None, panel_option("Filters", "ITEM", "Leave this out.")] = None
 
     def arguments(self) -> dict[str, Any]:
-        from whyrec.recommender.catalogue import parse_where
+        return {"where": self.where, "only": self.only or None, "exclude": self.exclude or ()}
 
-        return {
-            "where": parse_where(self.where or ()),
-            "only": self.only or None,
-            "exclude": self.exclude or (),
-        }
+    def warn_of_slips(self, model: "whyrec.Recommender") -> None:
+        """These are no error to a program, but at a terminal they are usually typing mistakes."""
+        for name, value in model.catalogue.attributes.unknown_values(self.where or ()):
+            warn(f"No item has {name} {value!r}.")
+        if unknown := model.catalogue.unknown([*(self.only or ()), *(self.exclude or ())]):
+            warn(f"There is no item {unknown[0]!r}, so it was passed over.")
 
 
 @commands.command()
@@ -73,16 +68,15 @@ def recommend(
 ) -> None:
     """Recommend items to a user or a visitor, and say why."""
     if all_users or output or cluster is not None:
-        if not (all_users and output) or any(
-            [user, liked, disliked, cares_about, avoids, diversity, as_json]
-        ):
-            raise InputError(
-                "--all-users goes with --output FILE, -k, --cluster and filters, and nothing else."
-            )
+        if not (all_users and output):
+            raise InputError("To write every user's list, give both --all-users and --output FILE.")
+        if any([user, liked, disliked, cares_about, avoids, diversity, as_json]):
+            raise InputError("--all-users takes only --output, -k, --cluster and filters.")
         count = _write_everyones_lists(folder, output, k, filters, cluster)
         say(f"Wrote {count:,} recommendations to {output}.")
         return
-    result = whyrec.load(folder).recommend(
+    model = whyrec.load(folder)
+    result = model.recommend(
         user,
         k,
         liked=liked or (),
@@ -92,6 +86,7 @@ def recommend(
         diversity=diversity,
         **filters.arguments(),
     )
+    filters.warn_of_slips(model)
     if as_json:
         print_json(result.to_dict())
     else:
@@ -111,6 +106,7 @@ def similar(
     """List the items that are most like one item."""
     model, item = whyrec.load(folder), _one_item(item, named)
     result = model.similar(item, k, **filters.arguments())
+    filters.warn_of_slips(model)
     if as_json:
         print_json(result.to_dict())
     else:
@@ -163,7 +159,9 @@ def _write_everyones_lists(
     from whyrec.data import check_output, write_table
 
     check_output(output)
-    lists = whyrec.load(folder).recommend_all(k, **filters.arguments())
+    model = whyrec.load(folder)
+    lists = model.recommend_all(k, **filters.arguments())
+    filters.warn_of_slips(model)
     write_table(lists, output)
     return len(lists)
 

@@ -1,11 +1,10 @@
-"""`serve` and `refit`."""
+"""`serve`."""
 
-import time
 from typing import Annotated
 
 from typer import Option, Typer
 
-from whyrec.cli.options import Device, Folder
+from whyrec.cli.options import Folder
 from whyrec.cli.terminal import say
 
 commands = Typer()
@@ -46,17 +45,4 @@ def serve(
         workers=workers,
         warm_seconds=warm_seconds,
         on_listening=announce,
-    )
-
-
-@commands.command()
-def refit(folder: Folder, device: Device = "cpu") -> None:
-    """Fit a model again with its posted reviews, and without its deleted ones."""
-    from whyrec.recommender import fitting
-
-    started = time.monotonic()
-    snapshot = fitting.refit(folder, device=device).snapshot
-    say(
-        f"Saved version {snapshot.version} of {folder}, from {len(snapshot.data.corpus.reviews):,} "
-        f"reviews, after {time.monotonic() - started:.0f} s. A running server switches to it."
     )

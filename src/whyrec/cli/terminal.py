@@ -46,6 +46,10 @@ def say(message: str, *, label: str | None = None, style: str = "") -> None:
     console(stderr=True).print(line, soft_wrap=True)
 
 
+def warn(message: str) -> None:
+    say(message, label="warning", style="yellow")
+
+
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2 if sys.stdout.isatty() else None))
 

@@ -1,101 +1,36 @@
 """What reviewers say of each item: counts of praise and complaints, and quotable sentences."""
 
-import sys
+import zlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import polars as pl
 
+from whyrec.explain.judging import is_credible, is_quotable, quotability
 from whyrec.explain.results import Quote, Tally
 
 CANDIDATES = 6
-# How sure the tagger must be of a verdict, and of one that goes against its review's stars.
-SURE, SURE_AGAINST_STARS = 0.6, 0.85
-
-_text = pl.col("quote")
-# Sentences that could identify their author, or that send the reader elsewhere, are never quoted.
-_PERSONAL = r"(?i)\S@\w+\.\w|https?://|www\.|\bmy name is\b|\b\d{3}[-. ]\d{3}[-. ]\d{4}\b"
-# Likely to be about another product, or about something that did not happen.
-_ELSEWHERE = (
-    r"(?i)\b(than|unlike|compared|previous|other|others|another|old|older|used to|if|unless|would"
-    r"|might|hope|hopefully|expect|expected|expecting|wanted|needed|looking for|reviews?|reviewers?"
-    r"|some people|most|usually|without|worried|afraid|thought|tired of|before|instead of)\b"
-)
-# Leans on the sentence before it.
-_LEANING = (
-    r"(?i)^(and|but|or|so|also|then|however|though|that|which|because|plus|otherwise|again|still"
-    r"|yet|even|both|either|he|she|those|not to mention|besides|instead|except|additionally"
-    r"|aside from|other than that|edit|update)\b"
-)
-_FLAWS = {
-    r"^[^\p{Lu}]": 0.15,
-    r"^[^\p{L}\p{N}]": 0.25,
-    r"[^.!]$": 0.2,
-    r"(\?|:|,|\.\.\.?|…)$": 0.5,
-    _LEANING: 0.3,
-    _ELSEWHERE: 0.3,
-    r"(?i)\b(but|although|though|however|despite|while)\b": 0.1,
-    r"\p{Lu}{4,} \p{Lu}{3,}|!!|\.\.|[*_=|#\[\]☐☑♥]|  |[a-z][.,][A-Za-z]{2}|\bi\b": 0.15,
-    r"(?i)\b(fuck\w*|shit\w*|crap\w*|bitch\w*|ass|damn\w*)\b": 0.6,
-}
+_WORD_BITS = 512
 
 
 class Candidate(NamedTuple):
     quote: Quote
     user: str | None
-    words: frozenset[str]
+    words: int
+    """A bit for each word, which is quicker to compare than a set and a tenth of its size."""
 
 
 @dataclass(slots=True)
 class AspectEvidence:
     tally: Tally
+    is_thin: bool
+    """Whether it rests on one stray remark, which says little."""
     praise: list[Candidate] = field(default_factory=list)
     """The best first, as are the `complaints`."""
     complaints: list[Candidate] = field(default_factory=list)
 
 
 ItemEvidence = dict[str, AspectEvidence]
-
-
-def is_quotable() -> pl.Expr:
-    author = pl.col("user").str.to_lowercase()
-    # An id such as "7" is also a number, and does not identify anyone in a sentence.
-    names_author = (author.str.len_chars() > 3) & _text.str.to_lowercase().str.contains(
-        author, literal=True
-    )
-    return _text.is_not_null() & ~_text.str.contains(_PERSONAL) & ~names_author.fill_null(False)
-
-
-def is_credible() -> pl.Expr:
-    """Whether a mention counts as praise or a complaint of this item.
-
-    A complaint in a five-star review is often about something else that its author once owned.
-    """
-    confidence = pl.col("confidence").fill_null(1)
-    against_stars = ((pl.col("rating") - 3) * pl.col("sentiment") <= -2).fill_null(False)
-    doubtful = _text.str.contains(_ELSEWHERE).fill_null(False) | (confidence < SURE_AGAINST_STARS)
-    return (pl.col("sentiment") != 0) & (confidence >= SURE) & ~(against_stars & doubtful)
-
-
-def quotability() -> pl.Expr:
-    """Higher for a sentence that is surely about this item, and reads well by itself."""
-    length = _text.str.len_chars().cast(pl.Float64)
-    unbalanced = (_text.str.count_matches(r"[()]") | _text.str.count_matches('"')) % 2 == 1
-    traits = [
-        *((_text.str.contains(pattern), -cost) for pattern, cost in _FLAWS.items()),
-        (unbalanced, -0.3),
-        (pl.col("term").is_not_null(), 0.05),
-        (_text.str.to_lowercase().str.contains(pl.col("aspect"), literal=True), 0.12),
-    ]
-    # A verdict that goes against its own review's stars is more often misread.
-    agreement = ((pl.col("rating") - 4) * pl.col("sentiment")).clip(-1, 1)
-    return pl.sum_horizontal(
-        1.5 * pl.col("confidence").fill_null(0.9),
-        0.12 * agreement,
-        ((length - 45) / 60).clip(upper_bound=0),
-        ((130 - length) / 200).clip(upper_bound=0),
-        *(trait.cast(pl.Float64) * worth for trait, worth in traits),
-    )
 
 
 def gather_evidence(mentions: pl.DataFrame) -> dict[str, ItemEvidence]:
@@ -118,12 +53,18 @@ def gather_evidence(mentions: pl.DataFrame) -> dict[str, ItemEvidence]:
     )
     evidence: dict[str, ItemEvidence] = {}
     for item, aspect, *counts in tallies.collect().iter_rows():
-        evidence.setdefault(item, {})[aspect] = AspectEvidence(Tally(aspect, *counts))
+        found = AspectEvidence(Tally(aspect, *counts), is_thin=sum(counts) < 2)
+        evidence.setdefault(item, {})[aspect] = found
     for item, user, *columns in best.collect().iter_rows():
         quote = Quote(*columns)
         found = evidence[item][quote.aspect]
-        words = frozenset(sys.intern(word.strip(".,!?")) for word in quote.text.lower().split())
-        (found.praise if quote.sentiment > 0 else found.complaints).append(
-            Candidate(quote, user, words)
-        )
+        side = found.praise if quote.sentiment > 0 else found.complaints
+        side.append(Candidate(quote, user, _word_bits(quote.text)))
     return evidence
+
+
+def _word_bits(sentence: str) -> int:
+    bits = 0
+    for word in sentence.lower().encode().split():
+        bits |= 1 << zlib.crc32(word.strip(b".,!?")) % _WORD_BITS
+    return bits

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from whyrec.explain.evidence import is_quotable, quotability
+from whyrec.explain.judging import is_quotable, quotability
 from whyrec.text.features import Features
 
 TERMS_SHOWN = 10

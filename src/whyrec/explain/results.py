@@ -82,7 +82,9 @@ class ItemProfile(Document):
 
     item: str
     title: str | None
+    available: bool
     reviews: int
+    """Orders, which have neither stars nor words, are not counted."""
     rating: float | None
     """The mean, from 1 to 5."""
     attributes: dict[str, Any]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from whyrec.explain.evidence import is_quotable, quotability
+from whyrec.explain.judging import is_quotable, quotability
 from whyrec.explain.results import Quote, Tally
 from whyrec.text.sentences import plain_text, split_sentences
 

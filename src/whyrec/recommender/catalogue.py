@@ -1,7 +1,7 @@
 """The items as callers know them: ids, titles, attributes, and whether each is on sale."""
 
-import re
-from collections.abc import Iterable, Sequence
+import reprlib
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -11,16 +11,27 @@ import polars as pl
 
 from whyrec.data import column_name
 from whyrec.data.attributes import reason_in_name
+from whyrec.data.cells import cell_text
 from whyrec.data.corpus import ITEM_SCHEMA
 from whyrec.errors import InputError, UnknownItemError
 from whyrec.models.training_data import TrainingData
-from whyrec.recommender.attributes import Attributes, Mask, Where
+from whyrec.recommender.attributes import Attributes, Mask
+from whyrec.recommender.filters import Where
 from whyrec.store.journal import Change
 
-__all__ = ["Catalogue", "Id", "Mask", "Where", "parse_where"]
+__all__ = ["Catalogue", "Id", "Where", "id_text"]
 
 Id = str | int
 LARGEST_NUMBER = 1e15
+
+
+def id_text(given: Id) -> str:
+    """An id as the reader would hold it: 7 and 7.0 are both "7"."""
+    if isinstance(given, str):
+        return given
+    if isinstance(given, Collection) or (text := cell_text(given)) is None:
+        raise InputError(f"An id is one string or number, not {reprlib.repr(given)}.")
+    return text
 
 
 class Catalogue:
@@ -45,20 +56,26 @@ class Catalogue:
         return {item: place for place, item in enumerate(self.ids)}
 
     def place(self, item: Id) -> int:
-        try:
-            return self.places[str(item)]
-        except KeyError:
-            raise UnknownItemError(f"There is no item {str(item)!r} in this model.") from None
+        if (text := id_text(item)) in self.places:
+            return self.places[text]
+        self._refuse_joined([text])
+        found = self.search(text, 1) if text.strip() else []
+        hint = f" Did you mean {self.ids[found[0]]!r}?" if found else ""
+        raise UnknownItemError(f"There is no item {text!r} in this model.{hint}")
 
     def name(self, place: int) -> str:
         return self.titles[place] or self.ids[place]
 
-    def mask(self, items: Iterable[Id]) -> Mask:
+    def mask(self, items: Collection[str]) -> Mask:
         """Over the fitted items. Other ids are passed over, as a stock list will have some."""
+        self._refuse_joined(self.unknown(items))
         mask = np.zeros(self._data.item_count, bool)
-        places = (self.places.get(str(item), len(mask)) for item in items)
+        places = (self.places.get(item, len(mask)) for item in items)
         mask[[place for place in places if place < len(mask)]] = True
         return mask
+
+    def unknown(self, items: Iterable[str]) -> list[str]:
+        return [item for item in items if item not in self.places]
 
     def search(self, query: str, count: int) -> list[int]:
         """Items with every word in their title or id: exact ones first, then the most reviewed."""
@@ -117,41 +134,29 @@ class Catalogue:
             f"The attribute {name!r} takes a number up to {LARGEST_NUMBER:g}, not {value!r}."
         )
 
+    def _refuse_joined(self, unknown: Iterable[str]) -> None:
+        """Passing over "A,B" as one unknown id would silently exclude neither."""
+        for text in unknown:
+            if "," in text and any(part.strip() in self.places for part in text.split(",")):
+                raise InputError(f"{text!r} is several ids in one. Give each of them by itself.")
+
     def _title_of(self, node: str) -> str:
         return self.name(self.places[node]) if node in self.places else node
 
     @property
     def _searched(self) -> pl.DataFrame:
+        """The table that `search` filters, made again after an item is added or changed."""
         count, edits = len(self.ids), self._edits
         if self._index is None or self._index[0] is not edits or len(self._index[1]) != count:
-            columns = {"item": self.ids[:count], "title": self.titles[:count]}
-            reviews = self.review_counts + [0] * (count - self._data.item_count)
-            table = pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).with_columns(
-                name=pl.coalesce("title", "item").str.to_lowercase(),
-                words=pl.concat_str(
-                    "title", "item", separator=" ", ignore_nulls=True
-                ).str.to_lowercase(),
-                reviews=pl.Series(reviews),
-            )
-            self._index = edits, table.with_row_index("place")
+            self._index = edits, self._search_table(count)
         return self._index[1]
 
-
-def parse_where(tests: Iterable[str]) -> dict[str, Any]:
-    """Filters as typed: `brand=Boss`, `price<=20`, `price>=5`. A name repeated with = is "or"."""
-    where: dict[str, Any] = {}
-    for test in tests:
-        match = re.fullmatch(r"([^<>=]+)(<=|>=|=)(.*)", test, re.DOTALL)
-        if not match:
-            raise InputError(
-                f"A filter looks like brand=Boss, price<=20 or price>=5, not {test!r}."
-            )
-        name, operator, value = (part.strip() for part in match.groups())
-        wanted = where.setdefault(name, [] if operator == "=" else {})
-        if isinstance(wanted, list) != (operator == "="):
-            raise InputError(f"Filter {name!r} by values or by a range, not both.")
-        if isinstance(wanted, list):
-            wanted.append(value)
-        else:
-            wanted["max" if operator == "<=" else "min"] = value
-    return where
+    def _search_table(self, count: int) -> pl.DataFrame:
+        columns = {"item": self.ids[:count], "title": self.titles[:count]}
+        words = pl.concat_str("title", "item", separator=" ", ignore_nulls=True)
+        table = pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).with_row_index("place")
+        return table.with_columns(
+            name=pl.coalesce("title", "item").str.to_lowercase(),
+            words=words.str.to_lowercase(),
+            reviews=pl.Series(self.review_counts + [0] * (count - self._data.item_count)),
+        )

@@ -17,8 +17,10 @@ from whyrec.models.base import Part
 from whyrec.ranking import Histories, Lists, rank_all, top_k
 from whyrec.ranking.topk import hide
 from whyrec.recommender import steering, versions
+from whyrec.recommender.attributes import Mask
 from whyrec.recommender.browsing import Listing, Overview, Rated, aspect_overviews, facets
-from whyrec.recommender.catalogue import Id, Mask, Where
+from whyrec.recommender.catalogue import Id, id_text
+from whyrec.recommender.filters import Where
 from whyrec.recommender.live import LiveModel
 from whyrec.recommender.ranker import REASONS_EXPLAINED, Ranker, Ranking
 
@@ -29,6 +31,7 @@ class Recommender(LiveModel):
     """Get one from `whyrec.fit` or `whyrec.load`. An id is a string, and `7` means `"7"`."""
 
     _on_sale: tuple[frozenset[str], Mask | None] | None = None
+    """The unavailable items when the mask of all that may be recommended was made, and the mask."""
 
     def __repr__(self) -> str:
         size = f"{self.data.user_count:,} users and {self.data.item_count:,} items"
@@ -91,7 +94,8 @@ class Recommender(LiveModel):
 
         `liked` and `disliked` add to the user's history, or are all of a visitor's.
         `cares_about` and `avoids` name aspects or attribute values. `where`, `only` and `exclude`
-        filter before the list is cut. `diversity` goes from 0 to 1.
+        filter before the list is cut: `where` is as `{"brand": "Boss", "price": {"max": 20}}`, or
+        as `["brand=Boss", "price<=20"]`. `diversity` goes from 0 to 1.
         """
         if not 0 <= diversity <= 1:
             raise InputError(f"diversity must be from 0 to 1, not {diversity}.")
@@ -128,7 +132,7 @@ class Recommender(LiveModel):
         """Why this item scores as it does for this user, on every aspect that its reviews cover."""
         ranking = self._rank(user, liked, disliked)
         if (place := self.catalogue.place(item)) >= self.data.item_count:
-            raise InputError(f"The item {str(item)!r} is new, and has no score until a refit.")
+            raise InputError(f"The item {id_text(item)!r} is new, and has no score until a refit.")
         score = float(ranking.scores[place])
         [scores] = hide(ranking.scores[None], ranking.history, self.allowed())
         scores[ranking.disliked] = -np.inf
@@ -141,16 +145,17 @@ class Recommender(LiveModel):
     def item(self, item: Id, *, sentences: int = 3) -> ItemProfile:
         """An item's aspects, pros and cons, and a summary of its reviews in so many `sentences`."""
         self.catch_up()
-        place = self.catalogue.place(item)
+        place = self.catalogue.place(item := id_text(item))
         [evidence] = self.opinions.evidence([place])
         tallies, quotes = choose_quotes(evidence, [], len(evidence))
         ratings = self.overlay.ratings_of(place)
         return ItemProfile(
-            item=str(item),
+            item=item,
             title=self.catalogue.titles[place],
+            available=item not in self.catalogue.unavailable,
             reviews=len(ratings),
             rating=None if np.isnan(ratings).all() else round(float(np.nanmean(ratings)), 2),
-            attributes=self.catalogue.attributes.of(str(item)),
+            attributes=self.catalogue.attributes.of(item),
             aspects=tallies,
             pros=[quote for quote in quotes if quote.sentiment > 0],
             cons=[quote for quote in quotes if quote.sentiment < 0],
@@ -170,7 +175,8 @@ class Recommender(LiveModel):
         """What a user has reviewed or ordered."""
         self.catch_up()
         ids, titles = self.catalogue.ids, self.catalogue.titles
-        return [Rated(ids[i], titles[i], r) for i, r in self.overlay.ratings_by(str(user)).items()]
+        ratings = self.overlay.ratings_by(id_text(user))
+        return [Rated(ids[place], titles[place], rating) for place, rating in ratings.items()]
 
     def overview(self) -> Overview:
         """What customers praise and complain of across the catalogue, and how to filter it."""
@@ -178,7 +184,7 @@ class Recommender(LiveModel):
         return Overview(
             model=self.snapshot.recipe.model,
             version=self.snapshot.version,
-            reviews=len(self.data.corpus.reviews),
+            reviews=int(np.count_nonzero(~self.overlay.is_order)),
             users=self.data.user_count,
             items=self.data.item_count,
             aspects=aspect_overviews(self.catalogue, self.opinions),
@@ -233,9 +239,8 @@ class Recommender(LiveModel):
         unavailable = self.catalogue.unavailable
         if self._on_sale is None or self._on_sale[0] is not unavailable:
             reviewed = np.array(self.catalogue.review_counts) > 0
-            mask = (reviewed | self.model.scores_unreviewed_items) & ~self.catalogue.mask(
-                unavailable
-            )
+            scored = reviewed | self.model.scores_unreviewed_items
+            mask = scored & ~self.catalogue.mask(unavailable)
             self._on_sale = unavailable, None if mask.all() else mask
         masks = [] if self._on_sale[1] is None else [self._on_sale[1]]
         if where:
@@ -260,7 +265,7 @@ class Recommender(LiveModel):
     ) -> Ranking:
         self.catch_up()
         named = map(_listed, (liked, disliked, cares_about, avoids))
-        return self._ranker.for_user(None if user is None else str(user), *named)
+        return self._ranker.for_user(None if user is None else id_text(user), *named)
 
     def _checked(self, k: int) -> int:
         if k < 1:
@@ -281,6 +286,6 @@ class Recommender(LiveModel):
 
 def _listed(values: Id | Iterable[Id]) -> list[str]:
     """A bare id means a list of one, not a list of its letters."""
-    if isinstance(values, str) or not hasattr(values, "__iter__"):
-        return [str(values)]
-    return list(dict.fromkeys(map(str, values)))
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [id_text(values)]
+    return list(dict.fromkeys(map(id_text, values)))

@@ -10,7 +10,8 @@ import polars as pl
 from whyrec.data import Source, read_corpus
 from whyrec.data.ratings import FIVE_STARS, Scale
 from whyrec.errors import InputError, WhyrecWarning
-from whyrec.recommender.catalogue import Catalogue, Id
+from whyrec.recommender.catalogue import Catalogue, Id, id_text
+from whyrec.recommender.exports import values_replaced
 from whyrec.recommender.folding import anonymous_key
 from whyrec.recommender.opinions import Opinions
 from whyrec.recommender.overlay import Overlay
@@ -41,7 +42,7 @@ class LiveModel:
         self._stamp = snapshot.folded
         self._lock = threading.Lock()
         # No fit takes these in, however old they are.
-        self.catalogue.apply(self.journal.availability())
+        self.catalogue.apply(self.journal.of_items("availability"))
         self.catch_up()
 
     def catch_up(self) -> int:
@@ -91,25 +92,19 @@ class LiveModel:
         """
         self.catch_up()
         if review is not None and user is None and item is None:
-            numbered = self.snapshot.scan_reviews().with_row_index("row")
-            found = numbered.filter(pl.col("review") == review).collect()
-            if found.is_empty() or self.overlay.hidden[found["row"][0]]:
-                return 0
-            author, place, title, text = found.select("user", "item", "title", "text").row(0)
-            owner = anonymous_key(title, text) if author is None else owner_key(author)
-            self._record([Change("deletion", owner, place)])
-            return 1
-        if review is not None or user is None or item in (None, EVERY_ITEM):
+            return self._delete_numbered(review)
+        if review is not None or user is None or item is None or item == EVERY_ITEM:
             raise InputError("Name a review by its user and item, or else by its number.")
-        existed = self.catalogue.places.get(str(item)) in self.overlay.ratings_by(str(user))
-        self._record([Change("deletion", owner_key(str(user)), str(item))])
+        user, item = id_text(user), id_text(item)
+        existed = self.catalogue.places.get(item) in self.overlay.ratings_by(user)
+        self._record([Change("deletion", owner_key(user), item)])
         return int(existed)
 
     def delete_user(self, user: Id) -> int:
         """Delete all of a user's reviews and orders, as `delete_review` does. Gives how many."""
         self.catch_up()
-        count = len(self.overlay.ratings_by(str(user)))
-        self._record([Change("deletion", owner_key(str(user)), EVERY_ITEM)])
+        count = len(self.overlay.ratings_by(user := id_text(user)))
+        self._record([Change("deletion", owner_key(user), EVERY_ITEM)])
         return count
 
     def update_items(self, items: "Rows[ItemChange]") -> int:
@@ -120,25 +115,35 @@ class LiveModel:
         from whyrec.recommender import rows
 
         self.catch_up()
-        changes, given = [], rows.checked(items, rows.ItemChange)
+        edits, marks, given = [], [], rows.checked(items, rows.ItemChange)
         for row in given:
             fields = row.model_dump(include={"title", "description"}, exclude_unset=True)
             fields.update(self.catalogue.attribute(*pair) for pair in row.attributes.items())
             if fields or row.item not in self.catalogue.places:
-                changes.append(Change("item", 0, row.item, fields))
+                edits.append(Change("item", 0, row.item, fields))
             if row.available is not None:
-                changes.append(Change("availability", 0, row.item, row.available))
+                marks.append(Change("availability", 0, row.item, row.available))
         known = self.catalogue.attributes.schema
-        new = {name for c in changes if c.kind == "item" for name in c.body if name not in known}
+        new = {name for edit in edits for name in edit.body if name not in known}
         if new and len(known) + len(new) > MOST_ATTRIBUTES:
             raise InputError(f"That would give the items more than {MOST_ATTRIBUTES} attributes.")
-        self._record(changes)
+        replaced = values_replaced(edits, self.data.corpus.items, self.journal) if edits else []
+        self._record([*replaced, *edits, *marks])
         return len(given)
 
     @property
     def _scale(self) -> Scale:
         low, high = self.data.corpus.report.get("rating_scale", FIVE_STARS)
         return low, high
+
+    def _delete_numbered(self, review: int) -> int:
+        found = self.snapshot.scan_reviews().with_row_index("row").filter(review=review).collect()
+        if found.is_empty() or self.overlay.hidden[found["row"][0]]:
+            return 0
+        author, item, title, text = found.select("user", "item", "title", "text").row(0)
+        owner = anonymous_key(title, text) if author is None else owner_key(author)
+        self._record([Change("deletion", owner, item)])
+        return 1
 
     def _post(self, reviews: pl.DataFrame) -> int:
         from whyrec.recommender.rows import one_for_each_pair

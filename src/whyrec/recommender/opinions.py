@@ -11,13 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from whyrec.data.corpus import REVIEW_SCHEMA
-from whyrec.explain.evidence import (
-    ItemEvidence,
-    gather_evidence,
-    is_credible,
-    is_quotable,
-    quotability,
-)
+from whyrec.explain.evidence import ItemEvidence, gather_evidence
+from whyrec.explain.judging import is_credible, is_quotable, quotability
 from whyrec.recommender.catalogue import Catalogue
 from whyrec.recommender.overlay import Overlay
 from whyrec.recommender.posts import LONGEST_QUOTE, aspects_in, posted_mentions, posted_reviews
@@ -52,13 +47,12 @@ class Opinions:
     def mentions_of(self, items: Sequence[int]) -> pl.DataFrame:
         """The mentions of these items, with each review's `rating`."""
         ids = [self._catalogue.ids[item] for item in items]
-        fitted = self._rated(
-            self._snapshot.scan_mentions().filter(pl.col("item").is_in(ids))
-        ).collect()
-        mentions = fitted.filter(~self._overlay.hidden[fitted["row"].to_numpy()])
+        fitted = self._snapshot.scan_mentions().filter(pl.col("item").is_in(ids))
+        mentions = self._standing(self._rated(fitted).collect())
         if posts := [post for item in items for post in self._overlay.posts_on(item)]:
             posted = posted_mentions(posts)
             authors = posted_reviews(posts).select("review", "user", "item", "rating")
+            # Negative rows tell posted reviews from fitted ones.
             posted = posted.hstack(authors[posted["row"]]).with_columns(row=-1 - pl.col("row"))
             mentions = pl.concat(
                 [mentions, posted.select(mentions.columns)], how="vertical_relaxed"
@@ -68,8 +62,7 @@ class Opinions:
     def reviews_of(self, items: Sequence[int]) -> pl.DataFrame:
         """The reviews of these items that still stand, with their text."""
         ids = [self._catalogue.ids[item] for item in items]
-        fitted = self._reviews.filter(pl.col("item").is_in(ids))
-        standing = fitted.filter(~self._overlay.hidden[fitted["row"].to_numpy()]).drop("row")
+        standing = self._standing(self._reviews.filter(pl.col("item").is_in(ids))).drop("row")
         posts = [post for item in items for post in self._overlay.posts_on(item)]
         return pl.concat([standing, posted_reviews(posts)])
 
@@ -96,7 +89,7 @@ class Opinions:
 
     def warm(self) -> None:
         """Gather the most reviewed items' evidence now, and not in the requests that need it."""
-        counts = np.bincount(self._data.row_items, minlength=self._data.item_count)
+        counts = np.array(self._catalogue.review_counts)
         items = np.sort(np.argsort(-counts, kind="stable")[:WARMED_ITEMS]).tolist()
         for first in range(0, len(items), WARMED_AT_ONCE):
             self.evidence(items[first : first + WARMED_AT_ONCE])
@@ -140,6 +133,9 @@ class Opinions:
         known, stamp = self._evidence, self._overlay.edited_items.get
         exact = not _may_lag.get()
         return {i: stamp(i) for i in items if i not in known or (exact and known[i][0] != stamp(i))}
+
+    def _standing(self, fitted: pl.DataFrame) -> pl.DataFrame:
+        return fitted.filter(~self._overlay.hidden[fitted["row"].to_numpy()])
 
     def _rated(self, mentions: pl.LazyFrame) -> pl.LazyFrame:
         ratings = self._data.corpus.reviews["rating"]

@@ -16,6 +16,8 @@ from whyrec.recommender.posts import regroup
 from whyrec.store.journal import EVERY_ITEM, Change, owner_key
 from whyrec.store.snapshot import Snapshot
 
+_OPINION = ("rating", "title", "text")
+
 
 class Overlay:
     """One thread at a time may `apply`, while any number read."""
@@ -79,8 +81,16 @@ class Overlay:
 
     def ratings_of(self, item: int) -> NDArray[np.float32]:
         """One for each of an item's reviews, NaN where it has no stars."""
-        fitted = self._data.row_ratings[(self._data.row_items == item) & ~self.hidden]
-        return np.array([*fitted, *(p.body["rating"] for p in self.posts_on(item))], np.float32)
+        standing = (self._data.row_items == item) & ~self.hidden & ~self.is_order
+        posts = [post.body for post in self.posts_on(item)]
+        posted = [post["rating"] for post in posts if any(post[name] for name in _OPINION)]
+        return np.array([*self._data.row_ratings[standing], *posted], np.float32)
+
+    @cached_property
+    def is_order(self) -> NDArray[np.bool_]:
+        """The fitted rows that came from no reviews file, and hold no opinion."""
+        blank = pl.all_horizontal(pl.col("review", *_OPINION).is_null())
+        return self._snapshot.scan_reviews().select(blank).collect().to_series().to_numpy()
 
     def is_known(self, user: str) -> bool:
         return bool(len(self.fitted_rows(user)) or self.posts_by(user))
@@ -99,15 +109,10 @@ class Overlay:
                 elif change.item != EVERY_ITEM:
                     strangers.append(change)
         if strangers and self._data.corpus.reviews["user"].has_nulls():
-            anonymous = self._snapshot.scan_reviews().with_row_index("place")
-            deleted_from = [change.item for change in strangers]
-            found = anonymous.filter(pl.col("user").is_null(), pl.col("item").is_in(deleted_from))
-            rows = found.collect()
-            places = rows["place"].to_numpy()[touched_rows(rows.lazy(), strangers)]
-            self._hide(places, strangers[-1].stamp)
+            self._hide_anonymous(strangers)
 
     def warm(self) -> None:
-        _ = self.user_places, self._owner_keys, self._newest, self._data.histories
+        _ = self.user_places, self._owner_keys, self._newest, self._data.histories, self.is_order
 
     def _post(self, post: Change) -> None:
         user, item = post.body["user"], self._catalogue.add(post.item)
@@ -130,6 +135,13 @@ class Overlay:
         if len(rows):
             self.edited_users[user] = change.stamp
             self._hide(rows, change.stamp)
+
+    def _hide_anonymous(self, deletions: Sequence[Change]) -> None:
+        reviews = self._snapshot.scan_reviews().with_row_index("place")
+        of_their_items = pl.col("item").is_in([deletion.item for deletion in deletions])
+        anonymous = reviews.filter(pl.col("user").is_null(), of_their_items).collect()
+        deleted = touched_rows(anonymous.lazy(), deletions)
+        self._hide(anonymous["place"].to_numpy()[deleted], deletions[-1].stamp)
 
     def _hide(self, rows: NDArray[np.integer], stamp: int) -> None:
         self.hidden[rows] = True

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from whyrec.errors import InputError
 from whyrec.explain.quotes import choose_quotes
-from whyrec.explain.reasons import Wording, reasons_for
+from whyrec.explain.reasons import reasons_for
 from whyrec.explain.results import Recommendation
 from whyrec.explain.sentences import topic_quotes
+from whyrec.explain.wording import Wording
 from whyrec.models.base import Contributions, Model, Part
 from whyrec.models.popular import well_liked
 from whyrec.ranking import Histories, top_k

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from numbers import Integral
 from typing import Annotated, Any, TypeVar
 
 import polars as pl
@@ -22,11 +23,19 @@ from whyrec.data.layouts import ANONYMOUS
 from whyrec.data.ratings import Scale
 from whyrec.errors import InputError
 
+_PLAINER = {
+    "extra_forbidden": "there is no such field or parameter",
+    "model_type": "give each row as a dict",
+    "missing": "this is required",
+    "datetime_from_date_parsing": "give a time such as 2024-01-31 or 2024-01-31T09:30:00Z",
+}
+
 
 def as_id(value: object) -> object:
-    return (
-        cell_text(value) if hasattr(value, "__index__") and not isinstance(value, bool) else value
-    )
+    """A whole number as its digits. A frame's column of ids is often floats."""
+    is_exact = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    is_integer = isinstance(value, Integral) and not isinstance(value, bool)
+    return cell_text(value) if is_exact or is_integer else value
 
 
 def _as_text(value: object) -> object:
@@ -96,8 +105,13 @@ def checked(rows: Rows[RowT], kind: type[RowT]) -> list[RowT]:
         except ValidationError as error:
             problem = error.errors()[0]
             place = "".join(f", {name}" for name in problem["loc"][:1])
-            raise InputError(f"Row {number}{place}: {problem['msg']}.") from None
+            raise InputError(f"Row {number}{place}: {in_words(problem)}.") from None
     return parsed
+
+
+def in_words(problem: Mapping[str, Any]) -> str:
+    """One of pydantic's errors, for someone who has never heard of pydantic."""
+    return _PLAINER.get(problem["type"]) or str(problem["msg"])
 
 
 def ignored_fields(reviews: Iterable[PostedReview]) -> list[str]:

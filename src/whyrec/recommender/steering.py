@@ -16,6 +16,9 @@ Push = tuple[Part, Scores]
 """A part of the score, and its value for every item in units of `spread`."""
 
 SPREAD_RANK = 100
+COMPLAINT_WEIGHT = 2
+# These added reviews keep one stray remark from counting as much as a consensus.
+PRIOR_REVIEWS = 4
 
 
 def spread(scores: Scores) -> float:
@@ -48,8 +51,8 @@ def preferences(
         # An attribute's value, such as the tag "Combat", comes before an aspect's mere term.
         if aspect is not None and (aspect.lower() == name.lower() or not mask.any()):
             praise, complaints = opinions.tallies[:, opinions.names.index(aspect)].T
-            # The added reviews keep one stray remark from counting as much as a consensus.
-            verdict = (praise * (sign > 0) - 2 * complaints) / (praise + complaints + 4)
+            merit = praise * (sign > 0) - COMPLAINT_WEIGHT * complaints
+            verdict = merit / (praise + complaints + PRIOR_REVIEWS)
             pushes.append((Part("cares_about" if sign > 0 else "avoids", aspect=aspect), verdict))
         elif mask.any():
             pushes.append((Part("wanted_attribute", attribute=name), mask * np.float32(sign)))

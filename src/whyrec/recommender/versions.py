@@ -15,6 +15,7 @@ from whyrec.errors import InputError, StoreError
 from whyrec.models import model_class
 from whyrec.models.base import Checkpoints, Run
 from whyrec.models.training_data import TrainingData
+from whyrec.recommender.exports import newer_values
 from whyrec.recommender.folding import touched_rows, with_changes
 from whyrec.store.checkpoints import FolderCheckpoints
 from whyrec.store.folder import current_version, one_fit_at_a_time
@@ -50,6 +51,8 @@ def fit_into(
     """Deleted reviews leave the corpus before `prepare`, so that no extractor reads them again."""
     with one_fit_at_a_time(folder):
         journal = Journal(folder)
+        if newer := newer_values(corpus.items, journal):
+            journal.record(newer)
         changes = journal.since()
         _forget_saved(folder, changes)
         touched = _forget(corpus.reviews.lazy(), changes)

@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from whyrec.data.limits import ID_CHARACTERS
 from whyrec.errors import StoreError, UnknownItemError, WhyrecError
+from whyrec.recommender.rows import in_words
 from whyrec.server.guard import Guard, too_big
 from whyrec.server.metrics import Metrics, Timed
 from whyrec.server.routes import reading_routes, writing_routes
@@ -143,7 +144,7 @@ async def _problem(_: Request, error: Exception) -> JSONResponse:
         if first["type"] == "json_invalid":
             path = []
         place = [f"row {p + 1}" if isinstance(p, int) else ascii(p)[1:-1] for p in path[:3]]
-        message = f"{', '.join(place) or source}: {first['msg']}."
+        message = f"{', '.join(place) or source}: {in_words(first)}."
         if isinstance(first["input"], bytes):
             message = "Send the body as JSON, with Content-Type: application/json."
     status = _STATUSES.get(type(error), 422)

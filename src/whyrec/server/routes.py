@@ -1,36 +1,43 @@
 """The API. Ids travel in the query or the body, never the path, so that any id works."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Body, Query, Response
 
 from whyrec.explain.results import ItemProfile, Recommendation, Recommendations
 from whyrec.recommender.browsing import Listing, Overview, Rated
 from whyrec.recommender.rows import ItemChange, PostedReview, ignored_fields
 from whyrec.server import schemas
+from whyrec.server.kept import to_json
 from whyrec.server.metrics import Metrics
 from whyrec.server.schemas import MAX_ROWS, Deleted, Stored
 from whyrec.server.service import Service
 
 
+def _listing(found: Recommendations) -> Response:
+    """Given the list itself, FastAPI would check it again in a second thread."""
+    return Response(to_json(found), media_type="application/json")
+
+
 def reading_routes(service: Service) -> APIRouter:
     router = APIRouter(tags=["Read"])
 
-    @router.get("/recommendations")
-    def recommendations(asked: Annotated[schemas.ListRequest, Query()]) -> Recommendations:
+    @router.get("/recommendations", response_model=Recommendations)
+    def recommendations(asked: Annotated[schemas.ListRequest, Query()]) -> Response:
         """The best items for a user or a visitor, each with reasons and quotes."""
-        return service.model.recommend(**asked.arguments())
+        return _listing(service.model.recommend(**dict(asked)))
 
-    @router.post("/recommendations")
-    def recommendations_by_body(asked: schemas.ListRequest) -> Recommendations:
+    @router.post("/recommendations", response_model=Recommendations)
+    def recommendations_by_body(asked: schemas.ListBody) -> Response:
         """The same, for long lists of items, or to keep user ids out of a proxy's log."""
-        return service.model.recommend(**asked.arguments())
+        return _listing(service.model.recommend(**dict(asked)))
 
-    @router.get("/similar")
-    def similar(asked: Annotated[schemas.SimilarRequest, Query()]) -> Recommendations:
+    @router.get("/similar", response_model=Recommendations)
+    def similar(asked: Annotated[schemas.SimilarRequest, Query()]) -> Response:
         """The items that are most like one item."""
-        return service.model.similar(**asked.arguments())
+        return _listing(service.model.similar(**dict(asked)))
 
     @router.get("/explanation")
     def explanation(asked: Annotated[schemas.ExplanationRequest, Query()]) -> Recommendation:
@@ -70,11 +77,15 @@ def writing_routes(service: Service, metrics: Metrics) -> APIRouter:
         service.lists.refresh()
         return count
 
+    def unknown_items(rows: Sequence[PostedReview | ItemChange]) -> list[str]:
+        return service.model.catalogue.unknown(dict.fromkeys(row.item for row in rows))
+
     @router.post("/reviews")
     async def post_reviews(
         rows: Annotated[list[PostedReview], Body(max_length=MAX_ROWS)],
     ) -> Stored:
         """Store reviews, all or none. They are on disk before the answer. It is safe to retry."""
+        new_items = unknown_items(rows)
         service.posts_in_flight += 1
         try:
             count = await to_thread.run_sync(
@@ -82,7 +93,7 @@ def writing_routes(service: Service, metrics: Metrics) -> APIRouter:
             )
         finally:
             service.posts_in_flight -= 1
-        return Stored(stored=count, ignored_fields=ignored_fields(rows))
+        return Stored(stored=count, new_items=new_items, ignored_fields=ignored_fields(rows))
 
     @router.delete("/reviews")
     def delete_review(asked: Annotated[schemas.OneReview, Query()]) -> Deleted:
@@ -97,6 +108,7 @@ def writing_routes(service: Service, metrics: Metrics) -> APIRouter:
     @router.post("/items")
     def post_items(rows: Annotated[list[ItemChange], Body(max_length=MAX_ROWS)]) -> Stored:
         """Add items, change their fields, or mark them unavailable."""
-        return Stored(stored=done("item", service.model.update_items(rows)))
+        new_items = unknown_items(rows)
+        return Stored(stored=done("item", service.model.update_items(rows)), new_items=new_items)
 
     return router

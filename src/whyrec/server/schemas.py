@@ -1,10 +1,9 @@
 """What requests may hold, and the service's own answers. Other answers are the library's."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from whyrec.recommender.catalogue import parse_where
 from whyrec.recommender.rows import IdText, Label, as_id
 
 MAX_K = 200
@@ -15,6 +14,8 @@ DEFAULT_K = 10
 
 Count = Annotated[int, Field(ge=1, le=MAX_K, description="How many items to give, at most.")]
 Names = Annotated[list[Label], Field(max_length=MAX_NAMES)]
+_Values = Label | bool | float | list[Label | float]
+_Wanted = _Values | dict[Label, _Values | None]
 
 
 class Asked(BaseModel):
@@ -25,13 +26,10 @@ class Asked(BaseModel):
 class Filters(Asked):
     k: Count = DEFAULT_K
     where: Names = []
-    """Tests of attributes, such as `brand=Boss`, `price<=20` or `price>=5`."""
+    """Tests of attributes, such as `brand=Boss`, `brand!=Boss`, `price<=20` or `price>5`."""
     only: list[IdText] | None = None
     """Choose among these items."""
     exclude: list[IdText] = []
-
-    def arguments(self) -> dict[str, Any]:
-        return dict(self) | {"where": parse_where(self.where)}
 
 
 class Shopper(Asked):
@@ -46,6 +44,11 @@ class ListRequest(Filters, Shopper):
     """Aspects, or values of attributes, to favour."""
     avoids: Names = []
     diversity: float = Field(0, ge=0, le=1)
+
+
+class ListBody(ListRequest):
+    where: Names | Annotated[dict[Label, _Wanted], Field(max_length=MAX_NAMES)] = []  # type: ignore[assignment]
+    """As in a query, or as in Python: `{"brand": ["Boss"], "price": {"max": 20}}`."""
 
 
 class OneItem(Asked):
@@ -84,6 +87,8 @@ class OneReview(Asked):
 
 class Stored(BaseModel):
     stored: int
+    new_items: list[str]
+    """Ids that the catalogue did not have until now. A mistyped id shows here."""
     ignored_fields: list[str] = []
 
 

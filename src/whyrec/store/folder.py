@@ -128,9 +128,8 @@ def read_version(folder: Path, read: Callable[[int, dict[str, Path]], T]) -> T:
 
 def _read_pointer(folder: Path) -> tuple[int, dict[str, int]]:
     if not (folder / POINTER).is_file():
-        raise StoreError(
-            f"{folder} is not a whyrec model: it has no {POINTER}. Make one with whyrec fit."
-        )
+        reason = f"it has no {POINTER}" if folder.is_dir() else "there is no such folder"
+        raise StoreError(f"{folder} is not a whyrec model: {reason}. Make one with whyrec fit.")
     try:
         pointer = json.loads(inside(folder, folder / POINTER).read_bytes())
         if pointer["format"] > FORMAT:

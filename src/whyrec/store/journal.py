@@ -43,7 +43,8 @@ DELETE FROM changes WHERE owner = ? AND kind = 'review' AND EXISTS (
 
 
 class Change(NamedTuple):
-    kind: Literal["review", "deletion", "item", "availability"]
+    kind: Literal["review", "deletion", "item", "availability", "exported"]
+    """An `exported` row holds what the items file said of the fields that an `item` row changes."""
     owner: int
     """`owner_key` of the review's author, or 0 for a change to an item."""
     item: str
@@ -71,8 +72,8 @@ class Journal:
         """The changes after `stamp`, the oldest first."""
         return self._select("stamp > ?", stamp)
 
-    def availability(self) -> list[Change]:
-        return self._select("owner = 0 AND kind = ?", "availability")
+    def of_items(self, kind: Literal["availability", "exported"]) -> list[Change]:
+        return self._select("owner = 0 AND kind = ?", kind)
 
     def record(self, changes: Iterable[Change]) -> None:
         """All are on disk when this returns, or none. An item's fields add to earlier ones."""
@@ -80,7 +81,7 @@ class Journal:
             [last] = database.execute("SELECT coalesce(max(stamp), 0) FROM changes").fetchone()
             for stamp, change in enumerate(changes, max(last + 1, time.time_ns() // 1000)):
                 body = change.body
-                if change.kind == "item":
+                if change.kind in ("item", "exported"):
                     query = "SELECT body FROM changes WHERE kind = ? AND owner = ? AND item = ?"
                     for [earlier] in database.execute(query, change[:3]).fetchall():
                         body = json.loads(earlier) | body
@@ -183,6 +184,8 @@ def _create(path: Path) -> None:
     """The file appears whole, so that one with no table is known to be damaged."""
     from filelock import FileLock
 
+    if not path.parent.is_dir():  # the lock would make a new folder, which no one would look in
+        raise ValueError("the folder has been moved or removed")
     draft = path.with_name(".journal.draft")
     with FileLock(path.with_name(".journal.lock")):
         if not path.exists():

@@ -5,8 +5,9 @@ import { capital, counted, h, number } from "./dom.js";
 import { actions, bar, counts, heading, itemLink, load, mostOf, nameOf, notice, quotesOn, reasons } from "./parts.js";
 import { shopper, state, watch } from "./state.js";
 
-export function standing({ rating, reviews }) {
-  return (rating === null ? "" : `★ ${rating.toFixed(1)} · `) + counted(reviews, "review");
+export function standing({ rating, reviews, available }) {
+  const stars = rating !== null && `★ ${rating.toFixed(1)}`;
+  return [stars, counted(reviews, "review"), !available && "Unavailable"].filter(Boolean).join(" · ");
 }
 
 export function attributeText(value) {
