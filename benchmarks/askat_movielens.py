@@ -10,7 +10,6 @@ from pathlib import Path
 
 from benchmarks import sagcn_recbole
 from whyrec.evaluation import Entrant, Holdout, evaluate_on, split
-from whyrec.evaluation.splitting import TEST
 from whyrec.models.training.trainer import validation_entries
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -30,7 +29,7 @@ if arguments.recbole:
     train = holdout.train
     rows = train.corpus.reviews[train.entry_rows]
     held = validation_entries(train.histories, ours.settings["validation_share"], seed=0)
-    parts = {"train": rows.filter(~held), "valid": rows.filter(held), "test": made.rows(TEST)}
+    parts = {"train": rows.filter(~held), "valid": rows.filter(held), "test": made.test}
     settings = {"epochs": arguments.recbole_epochs, "stopping_step": 10}
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "set").mkdir()

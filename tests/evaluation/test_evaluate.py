@@ -97,6 +97,28 @@ def test_outside_lists_gain_nothing_from_repeats_and_lose_nothing_to_seen_items(
         "lists: 1 row naming the user's own training items",
         "lists: 1 row naming unknown items",
     ]
+    assert "another split" in result.notes[1]
+
+
+def test_lists_too_short_for_k_are_pointed_out():
+    reviews, lists = (
+        rows(train=TRAIN, test="ay bz"),
+        pl.DataFrame({"user": [*"abb"], "item": [*"yyz"]}),
+    )
+    # b has only two items left to be shown.
+    [note] = evaluate(reviews, OutsideLists(lists), split="column:part", k=3).notes
+    assert note.startswith("lists: 1 list with fewer than 3 items")
+    assert not evaluate(reviews, OutsideLists(lists), split="column:part", k=1).notes
+
+
+def test_a_split_made_in_python_serves_both_your_model_and_ours(marked, compared):
+    parts = whyrec.split(marked, "column:part")
+    theirs = OutsideLists(whyrec.fit(parts.train, model="ease").recommend_all(k=20))
+    result = evaluate(parts, [theirs, "ease:penalty=7"])
+    assert result["lists"].metrics["ndcg@20"] == compared["ease"].metrics["ndcg@20"]
+    assert result["ease:penalty=7"].settings["penalty"] == 7
+    with pytest.raises(whyrec.InputError, match="already split"):
+        evaluate(parts, "ease", split="time")
 
 
 @pytest.mark.parametrize(
@@ -105,6 +127,7 @@ def test_outside_lists_gain_nothing_from_repeats_and_lose_nothing_to_seen_items(
         ({"user": ["zed"], "item": ["y"]}, "No user in lists is a test user"),
         ({"user": ["a"], "item": ["7"]}, "No item in lists, such as '7'"),
         ({"user": ["a"], "item": ["y"], "rank": ["top"]}, "rank must be a number"),
+        ({"user": ["a"], "item": ["y"], "prediction": [0.3]}, "If 'prediction' gives the order"),
     ],
 )
 def test_unusable_lists_are_refused(lists, message):
@@ -129,6 +152,14 @@ def test_the_document_is_strict_json_and_its_groups_add_up(compared):
     assert (model["label"], model["comparison"]["against"]) == ("popular", "mf")
     total = sum(group["users"] * group["ndcg@20"] for group in model["by_history"])
     assert total / document["counts"]["test_users"] == pytest.approx(model["metrics"]["ndcg@20"])
+
+
+def test_the_table_has_each_entrants_figures(compared):
+    first, _, ease = compared.table().to_dicts()
+    assert (first["label"], first["p_value"]) == ("mf", None)
+    assert ease["recall@10"] == compared["ease"].metrics["recall@10"]
+    assert ease["recall@10_margin"] == compared["ease"].margin("recall@10")
+    assert ease["p_value"] == compared.comparisons()["ease"].p_value
 
 
 def test_one_model_can_enter_with_several_seeds(marked):
@@ -174,7 +205,10 @@ def test_unreviewed_items_are_ranked_among_themselves_against_chance(shop):
         ({"models": ["mf", "mf"]}, "given twice"),
         ({"models": []}, "at least one model"),
         ({"k": 0}, "from 1 to 1,000"),
-        ({"sample_users": 5}, "need --negatives"),
+        ({"sample_users": 5}, "needs --negatives"),
+        ({"models": Scorer("mine", len)}, "give OutsideLists"),
+        ({"models": [len]}, "is not a model's name"),
+        ({"models": "ease:penalty=10,100"}, "once for each"),
         ({"negatives": 99}, "fewer --negatives"),
         ({"models": Scorer("short", lambda *_: []), "negatives": 1}, "one score for each item"),
         ({"test": rows(test="ax")}, "does not go with --split"),

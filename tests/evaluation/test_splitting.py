@@ -29,6 +29,19 @@ def test_a_split_by_items_holds_out_whole_items_that_have_attributes(shop):
     assert held <= set(described["item"]) - set(made.rows(TRAIN)["item"])
 
 
+def test_leave_one_out_tests_each_users_latest_row_and_never_their_only_one():
+    days = ["2020-03-01", "2020-01-01", None, "2020-02-01", "2020-05-01", "2020-06-01"]
+    reviews = pl.DataFrame({"user": [*"aaab", None, None], "item": list("xyzxyz"), "time": days})
+    assert split(reviews, "leave-one-out").test.select("user", "item").rows() == [("a", "x")]
+
+
+def test_leave_one_out_draws_by_the_seed_where_there_are_no_times(shop):
+    one, other = (split(shop[0].drop("time"), "leave-one-out", seed=s).test for s in (0, 1))
+    assert one["user"].is_unique().all()
+    assert set(one["user"]) == set(other["user"])
+    assert not one.equals(other)
+
+
 def test_min_reviews_holds_for_users_and_items(shop):
     kept = split(shop[0], min_reviews=8).data.corpus.reviews.drop_nulls("user")
     assert 0 < len(kept) < len(shop[0])
@@ -48,7 +61,8 @@ def test_a_column_may_be_typed_loosely_and_orders_need_none():
         ("column:part", {}, "data row 2 has 'tset'"),
         ("column:missing", {}, "missing"),
         ("column:part", {"ratios": (1, 1)}, "does not go with"),
-        ("latest", {}, "takes random, time, items or column:NAME"),
+        ("latest", {}, "takes random, time, leave-one-out"),
+        ("leave-one-out", {"ratios": (1, 1)}, "does not go with"),
         ("time", {}, "needs times"),
         ("items", {}, "needs items with attributes"),
         ("random", {"ratios": (80,)}, "two or three positive"),

@@ -1,72 +1,38 @@
 """`evaluate`, `split` and `tune`."""
 
 import shlex
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option, Typer
 
-from whyrec.cli.options import (
-    Device,
-    Inputs,
-    Json,
-    OptionGroup,
-    Seed,
-    Set,
-    TextOptions,
-    names,
-    pairs,
-    with_groups,
+from whyrec.cli.experiments import (
+    OUTPUT,
+    Html,
+    SplitOptions,
+    Table,
+    Test,
+    check_outputs,
+    files_read,
+    numbers,
+    read_test,
+    write_rows,
 )
+from whyrec.cli.options import Device, Inputs, Json, Seed, Set, TextOptions, pairs, with_groups
 from whyrec.cli.terminal import console, deliver, print_json, say
-from whyrec.errors import InputError, WhyrecWarning
-from whyrec.models import DEFAULT_MODEL, MODELS, model_class
+from whyrec.errors import InputError
+from whyrec.models import DEFAULT_MODEL, MODELS
 
 if TYPE_CHECKING:
-    from whyrec.data import Corpus
-    from whyrec.evaluation import Entrant, Scorer
+    from whyrec.evaluation import OutsideLists, Scorer
 
 commands = Typer()
 
-_SPLIT, _SAMPLE, _OUTPUT = "Split", "Sampled negatives", "Output"
+_SAMPLE = "Sampled negatives"
 LLM = "llm"
 # The SAGCN paper's sample, which also bounds the number of requests.
 LLM_NEGATIVES, LLM_USERS = 9, 200
-
-
-@dataclass
-class SplitOptions(OptionGroup):
-    split: Annotated[
-        str | None,
-        Option(
-            metavar="HOW",
-            help="random, time, items or column:NAME. By default time, if there are times.",
-            rich_help_panel=_SPLIT,
-        ),
-    ] = None
-    ratios: Annotated[
-        str | None,
-        Option(metavar="A,B", help="As in 80,20 or 60,20,20.", rich_help_panel=_SPLIT),
-    ] = None
-    min_reviews: Annotated[
-        int,
-        Option(min=1, help="Keep users and items with so many rows.", rich_help_panel=_SPLIT),
-    ] = 1
-
-    def arguments(self) -> dict[str, Any]:
-        """For `evaluate` and its like."""
-        ratios = None if self.ratios is None else _numbers(self.ratios, float, "--ratios")
-        return {"split": self.split, "ratios": ratios, "min_reviews": self.min_reviews}
-
-    def read(self, inputs: Inputs) -> "Corpus":
-        """The inputs, with any column that the split needs."""
-        from whyrec.evaluation.splitting import check_ratios, columns_for
-
-        check_ratios(self.split, self.arguments()["ratios"])
-        return inputs.read(keep=columns_for(self.split))
 
 
 @commands.command()
@@ -86,10 +52,7 @@ def evaluate(
     k: Annotated[
         list[str] | None, Option("-k", "--k", metavar="N,N", help="List lengths, as in 5,10,20.")
     ] = None,
-    test: Annotated[
-        str | None,
-        Option(metavar="FILE", help="Test rows, in place of a split.", rich_help_panel=_SPLIT),
-    ] = None,
+    test: Test = None,
     negatives: Annotated[
         int | None,
         Option(min=1, help="Rank one test item against so many.", rich_help_panel=_SAMPLE),
@@ -97,12 +60,11 @@ def evaluate(
     sample_users: Annotated[
         int | None, Option(min=1, help="The most users to test.", rich_help_panel=_SAMPLE)
     ] = None,
-    html: Annotated[
-        Path | None, Option(metavar="FILE", help="Write a report.", rich_help_panel=_OUTPUT)
-    ] = None,
+    html: Html = None,
+    table: Table = None,
     per_user: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Write each user's metrics.", rich_help_panel=_OUTPUT),
+        Option(metavar="FILE", help="Write each user's metrics.", rich_help_panel=OUTPUT),
     ] = None,
     as_json: Json = False,
     seed: Seed = 0,
@@ -110,36 +72,28 @@ def evaluate(
 ) -> None:
     """Compare models on held-out reviews."""
     from whyrec import evaluation
-    from whyrec.data import check_output, write_table
-    from whyrec.evaluation.comparing import default_entrants, scale_of
+    from whyrec.evaluation.comparing import default_entrants
+    from whyrec.evaluation.entrants import check_shared
 
-    reading = text.arguments()
-    named = [_named(each) for each in model or () if each != LLM]
-    entrants: list[Any] = _with_settings(
-        named if model else default_entrants(splitting.split), dict(pairs(settings, "--set"))
-    )
+    reading, shared = text.arguments(), dict(pairs(settings, "--set"))
+    ours = default_entrants(splitting.split)
+    if model:
+        ours = [evaluation.Entrant.parse(each) for each in model if each != LLM]
+    check_shared(shared, ours)
+    entrants: list[Any] = [each.sharing(shared) for each in ours]
     if model and LLM in model:
         entrants.insert(model.index(LLM), _llm_scorer(reading))
         negatives, sample_users = negatives or LLM_NEGATIVES, sample_users or LLM_USERS
-    files = {Path(file).name: file for file in lists or ()}
-    if len(files) < len(lists or ()):
-        files = {file: file for file in lists or ()}
-    entrants += [evaluation.OutsideLists(file, label) for label, file in files.items()]
-    ks = _numbers(",".join(k), int, "-k") if k else None
-    keep_inputs([html, per_user], [*inputs.reviews, inputs.items, test, *(lists or ())])
-    if per_user:
-        check_output(per_user)
-    if html and html.is_dir():
-        raise InputError(f"Cannot write {html}: it is a folder.")
+    entrants += _outside_lists(lists or [])
+    ks = numbers(",".join(k), int, "-k") if k else None
+    keep_inputs([html, table, per_user], [*files_read(inputs, text), test, *(lists or ())])
+    check_outputs(html, [table, per_user])
 
     corpus = splitting.read(inputs)
-    test_inputs = test and Inputs(
-        [test], column=inputs.column, date_order=inputs.date_order, rating_scale=scale_of(corpus)
-    )
     result = evaluation.evaluate(
         corpus,
         entrants,
-        test=test_inputs.read() if test_inputs else None,
+        test=read_test(test, inputs, corpus),
         k=ks,
         negatives=negatives,
         sample_users=sample_users,
@@ -149,9 +103,10 @@ def evaluate(
         **reading,
     )
     deliver(result, as_json=as_json, html=html)
+    if table:
+        write_rows(result.table(), table)
     if per_user:
-        write_table(result.per_user(), per_user)
-        say(f"Wrote each user's metrics to {per_user}.")
+        write_rows(result.per_user(), per_user)
 
 
 @commands.command()
@@ -165,22 +120,23 @@ def split(
 ) -> None:
     """Write the split that evaluate makes, for another system to train on."""
     from whyrec import evaluation
-    from whyrec.data import write_table
     from whyrec.evaluation.splitting import PARTS, VALIDATION
 
     files = [out / f"{name}.{file_format}" for name in PARTS]
-    keep_inputs([*files, out], inputs.reviews)
+    keep_inputs([*files, out], files_read(inputs))
     arguments = splitting.arguments()
     made = evaluation.split(splitting.read(inputs), arguments.pop("split"), seed=seed, **arguments)
+    has_validation = not made.validation.is_empty()
+    if files[VALIDATION].exists() and not has_validation:
+        raise InputError(
+            f"{files[VALIDATION]} is from another split, and would overlap with this one. "
+            "Remove it, or choose another --out."
+        )
     empty = [column.name for column in made.data.corpus.reviews if not column.count()]
     say(f"Split {made.description}.")
     for part, file in enumerate(files):
-        rows = made.rows(part).drop("review", *empty, strict=False)
-        if len(rows) or part != VALIDATION:
-            write_table(rows, file)
-            say(f"Wrote {len(rows):,} rows to {file}.")
-        elif file.exists():
-            warnings.warn(f"{file} is left from another split.", WhyrecWarning, stacklevel=1)
+        if has_validation or part != VALIDATION:
+            write_rows(made.rows(part).drop("review", *empty, strict=False), file)
 
 
 @commands.command()
@@ -220,27 +176,16 @@ def tune(
         return
     console().print(result)
     flags = [f"--set {shlex.quote(f'{n}={v}')}" for n, v in result.best.settings.items()]
-    say(" ".join(["--model", model, *flags]), label="For fit or evaluate", style="bold")
+    say(" ".join(["--model", result.model, *flags]), label="For fit or evaluate", style="bold")
 
 
-def _named(given: str) -> "Entrant":
-    from whyrec.evaluation import Entrant
+def _outside_lists(files: Sequence[str]) -> list["OutsideLists"]:
+    """Each is labelled with its file's name, or with its path if two names are alike."""
+    from whyrec.evaluation import OutsideLists
 
-    name, _, settings = given.partition(":")
-    return Entrant(name, dict(pairs(names(settings), "--model NAME:")), given)
-
-
-def _with_settings(entrants: Sequence["Entrant"], shared: dict[str, str]) -> list["Entrant"]:
-    """Each model takes those of the `shared` settings that it has."""
-    fields = [model_class(each.model).settings_class.model_fields for each in entrants]
-    for name in shared:
-        if not any(name in each for each in fields):
-            known = ", ".join(dict.fromkeys(field for each in fields for field in each))
-            raise InputError(f"No model here has the setting {name!r}. They have: {known}.")
-    return [
-        replace(each, settings={n: v for n, v in shared.items() if n in has} | dict(each.settings))
-        for each, has in zip(entrants, fields, strict=True)
-    ]
+    names = [Path(file).name for file in files]
+    labels = names if len(set(names)) == len(names) else files
+    return [OutsideLists(file, label) for file, label in zip(files, labels, strict=True)]
 
 
 def _llm_scorer(reading: dict[str, Any]) -> "Scorer":
@@ -249,13 +194,6 @@ def _llm_scorer(reading: dict[str, Any]) -> "Scorer":
     if not reading.get("llm"):
         raise InputError(f"--model {LLM} needs --llm URL and --llm-model NAME.")
     return llm_ranker(reading["llm"])
-
-
-def _numbers(given: str, kind: type[int] | type[float], flag: str) -> list[Any]:
-    try:
-        return [kind(part) for part in given.replace("/", ",").split(",")]
-    except ValueError:
-        raise InputError(f"{flag} takes numbers with commas between, not {given!r}.") from None
 
 
 def keep_inputs(outputs: Sequence[Path | None], inputs: Sequence[str | None]) -> None:

@@ -1,12 +1,20 @@
 """`study`."""
 
-from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer
 
-from whyrec.cli.evaluating import SplitOptions, keep_inputs
+from whyrec.cli.evaluating import keep_inputs
+from whyrec.cli.experiments import (
+    Html,
+    SplitOptions,
+    Table,
+    Test,
+    check_outputs,
+    files_read,
+    read_test,
+    write_rows,
+)
 from whyrec.cli.options import (
     Device,
     Inputs,
@@ -19,7 +27,6 @@ from whyrec.cli.options import (
     with_groups,
 )
 from whyrec.cli.terminal import deliver
-from whyrec.errors import InputError
 
 commands = Typer()
 
@@ -39,32 +46,43 @@ def study(
         list[str] | None,
         Option("--study", metavar="NAME", help=_STUDIES, show_default="sagcn-controls"),
     ] = None,
+    model: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A row of your own study. Or NAME:KEY=VALUE,KEY=VALUE."),
+    ] = None,
     settings: Set = None,
     seeds: Annotated[int, Option(min=1, help="How many times to fit each variant.")] = 3,
     user: Annotated[
         str | None, Option(metavar="ID", help="Whose scores sagcn-aspects shows.")
     ] = None,
-    html: Annotated[Path | None, Option(metavar="FILE", help="Write a page with plots.")] = None,
+    test: Test = None,
+    html: Html = None,
+    table: Table = None,
     as_json: Json = False,
     seed: Seed = 0,
     device: Device = "cpu",
 ) -> None:
-    """Run the SAGCN and ASKAT papers' ablations. Here, the split is random by default."""
+    """Compare your choice of models over several seeds, or run the papers' ablations."""
     from whyrec.evaluation import studies
 
-    designs = list(studies.chosen(names(",".join(chosen or ["sagcn-controls"])) or []))
-    keep_inputs([html], [*inputs.reviews, inputs.items, inputs.graph, text.mentions])
-    if html and html.is_dir():
-        raise InputError(f"Cannot write {html}: it is a folder.")
+    listed = names(",".join(chosen or [])) or ([] if model else ["sagcn-controls"])
+    studies.chosen(listed, model or [])  # refuses a wrong name before the reviews are read
+    keep_inputs([html, table], [*files_read(inputs, text), test])
+    check_outputs(html, [table])
+    corpus = splitting.read(inputs)
     findings = studies.study(
-        splitting.read(inputs),
-        designs,
+        corpus,
+        listed,
+        models=model or [],
         settings=dict(pairs(settings, "--set")),
         seeds=seeds,
+        test=read_test(test, inputs, corpus),
         user=user,
         seed=seed,
         device=device,
-        **replace(splitting, split=splitting.split or "random").arguments(),
+        **splitting.arguments(),
         **text.arguments(),
     )
     deliver(findings, as_json=as_json, html=html)
+    if table:
+        write_rows(findings.table(), table)

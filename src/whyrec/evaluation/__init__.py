@@ -1,8 +1,9 @@
 """Comparisons, tuning and reports, through the same `Recommender` that users get."""
 
 from whyrec.evaluation.comparing import evaluate, evaluate_on
-from whyrec.evaluation.entrants import Case, Entrant, OutsideLists, Scorer
+from whyrec.evaluation.entrants import Case, Entrant, Scorer
 from whyrec.evaluation.holdout import Holdout
+from whyrec.evaluation.outside_lists import OutsideLists
 from whyrec.evaluation.results import Evaluation, Result
 from whyrec.evaluation.splitting import Split, split
 from whyrec.evaluation.tuning import Tuning, tune

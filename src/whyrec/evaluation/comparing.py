@@ -1,29 +1,31 @@
 """`evaluate`: several entrants, one split, one table."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from whyrec.data import Corpus, Source, read_corpus
+from whyrec.data import Corpus, Source
 from whyrec.data.table import counted
 from whyrec.errors import InputError
-from whyrec.evaluation import splitting
-from whyrec.evaluation.entrants import AnyEntrant, Entrant, OutsideLists, RandomOrder, Scorer
-from whyrec.evaluation.holdout import Holdout
+from whyrec.evaluation.entrants import Entrant, RandomOrder, Scorer, check_labels
+from whyrec.evaluation.holdout import Holdout, make_holdout
 from whyrec.evaluation.measuring import list_metrics, ranked_lists, score_metrics
+from whyrec.evaluation.outside_lists import OutsideLists
 from whyrec.evaluation.results import Evaluation, Result
 from whyrec.evaluation.sampled import Sample
-from whyrec.models import DEFAULT_MODEL, model_class
+from whyrec.evaluation.splitting import Reviews, Split
+from whyrec.models import DEFAULT_MODEL
 
 DEFAULT_KS = (5, 10, 20)
 LARGEST_K = 1000
+AnyEntrant = Entrant | RandomOrder | OutsideLists | Scorer
 Models = str | AnyEntrant | Sequence[str | AnyEntrant]
 
 
 def evaluate(
-    reviews: splitting.Reviews,
+    reviews: Reviews | Split,
     models: Models | None = None,
     *,
     split: str | None = None,
@@ -41,36 +43,24 @@ def evaluate(
 
     Args:
         reviews: As for `whyrec.fit`, to which `items=`, `mentions=` and the like also belong.
-        models: Names, or an `Entrant`, `OutsideLists` or `Scorer` each. All meet the first in a
-            paired test. By default, the default model and the baselines.
-        split: `random`, `time`, `items` or `column:NAME`. By default `time`, if there are times.
+            Or what `whyrec.split` gave.
+        models: Names such as `mf` or `mf:epochs=5`, or an `Entrant`, `OutsideLists` or `Scorer`
+            each. All meet the first in a paired test. By default, `blend` and the baselines.
+        split: As for `whyrec.split`. By default `time`, if there are times.
         ratios: Train and test, or train, validation and test.
         test: The test rows, in place of a split. All of `reviews` is then for training.
         min_reviews: First cut to the users and items that keep so many rows.
-        k: The list lengths to measure. By default 5, 10 and 20, or 1, 5 and 10 with `negatives`.
+        k: The list lengths to measure. By default 5, 10 and 20. With `negatives`, those of 1, 5
+            and 10 that do not exceed it.
         negatives: Rank one test item of each user against so many others, and not against all.
         sample_users: With `negatives`, the most users to test.
         seed: For the split, the sample, and each model that has none of its own.
     """
-    entrants = _checked(
-        default_entrants(split) if models is None else models, negatives, sample_users
-    )
+    if models is None:
+        models = default_entrants(reviews.method if isinstance(reviews, Split) else split)
+    entrants = _checked(models, negatives, sample_users)
     ks = list_lengths(k, negatives)
-    if test is None:
-        holdout = Holdout.of(
-            splitting.split(
-                reviews, split, ratios=ratios, min_reviews=min_reviews, seed=seed, **reading
-            )
-        )
-    elif split or ratios:
-        raise InputError("--test gives the test rows, so it does not go with --split or --ratios.")
-    else:
-        data = splitting.read(reviews, min_reviews, **reading)
-        if not isinstance(test, Corpus):
-            shared = {name: reading[name] for name in ("columns", "date_order") if name in reading}
-            test = read_corpus(test, rating_scale=scale_of(data.corpus), **shared)
-        train = data.subset(np.ones(len(data.row_items), bool), same_ids=False)
-        holdout = Holdout(train, test.reviews, "by a test file")
+    holdout = make_holdout(reviews, split, ratios, test, min_reviews, seed, reading)
     return evaluate_on(
         holdout,
         entrants,
@@ -92,12 +82,12 @@ def evaluate_on(
     seed: int = 0,
     device: str = "cpu",
 ) -> Evaluation:
-    """As `evaluate`, on a split that is already made: `Holdout.of(split(reviews))`."""
+    """As `evaluate`, on `Holdout.of(split(reviews))`, whose text is read once for all calls."""
     entrants, ks = _checked(models, negatives, sample_users), list_lengths(k, negatives)
     if holdout.among_test_items:
         for each in entrants:
-            if isinstance(each, Entrant) and not model_class(each.model).scores_unreviewed_items:
-                raise InputError(f"{each.model} cannot rank items that have no reviews.")
+            if isinstance(each, Entrant):
+                each.check_split("items")
         if not any(isinstance(each, RandomOrder) for each in entrants):
             entrants.append(RandomOrder())
     sample = None if negatives is None else Sample(holdout, negatives, sample_users, seed)
@@ -122,6 +112,11 @@ def evaluate_on(
             else:
                 lists, more = sample.lists(sample.scores_of(ranker))
             del ranker  # so that only one model is in memory at a time
+        if isinstance(entrant, OutsideLists) and (short := _short_lists(lists, holdout)):
+            notes.append(
+                f"{entrant.label}: {counted(short, 'list')} with fewer than {max(ks)} items, "
+                "whose empty places are misses."
+            )
         held_out = holdout.held_out if sample is None else sample.positives
         per_user, overall = list_metrics(lists, held_out, holdout, ks)
         results.append(Result(entrant.label, per_user | more, overall, lists, **facts))
@@ -131,7 +126,7 @@ def evaluate_on(
     if sample is not None:
         protocol = f"one test item against {counted(negatives or 0, 'sampled negative')}"
         notes.append(
-            f"Sampled: {len(users):,} of the test users. "
+            f"Sampled: {len(users):,} of {counted(len(holdout.known), 'test user')}. "
             "Sampled scores are far above those of ranking every item."
         )
     return Evaluation(
@@ -148,35 +143,34 @@ def evaluate_on(
 
 
 def default_entrants(split: str | None) -> list[Entrant]:
-    if split == "items":
-        return [Entrant(DEFAULT_MODEL)]
-    # `popular` leans to what is trending, which a random split does not reward.
-    all_time = Entrant("popular", {"half_life_days": 0}, "all-time")
-    return [*map(Entrant, (DEFAULT_MODEL, "ease", "mf", "popular")), all_time]
-
-
-def scale_of(corpus: Corpus) -> tuple[float, float] | None:
-    """The rating scale that a corpus was read with, which its test file shares."""
-    scale = corpus.report.get("rating_scale")
-    return (scale[0], scale[1]) if scale and "rating" in corpus.report["columns"] else None
+    baselines = () if split == "items" else ("ease", "mf", "popular", "trending")
+    return [Entrant(model) for model in (DEFAULT_MODEL, *baselines)]
 
 
 def _checked(models: Models, negatives: int | None, sample_users: int | None) -> list[AnyEntrant]:
-    given = [models] if isinstance(models, str | AnyEntrant) else models
-    entrants = [Entrant(each) if isinstance(each, str) else each for each in given]
-    if not entrants:
-        raise InputError("Give at least one model to evaluate.")
-    [(label, count)] = Counter(each.label for each in entrants).most_common(1)
-    if count > 1:
-        raise InputError(f"{label!r} is given twice. Each entrant needs a label of its own.")
+    given = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
+    entrants = [Entrant.parse(each) if isinstance(each, str) else each for each in given]
+    for each in entrants:
+        if not isinstance(each, AnyEntrant):
+            raise InputError(f"{each!r} is not a model's name, an Entrant, OutsideLists or Scorer.")
+    check_labels([each.label for each in entrants])
     if negatives is None:
-        if sample_users is not None or any(isinstance(each, Scorer) for each in entrants):
-            raise InputError("A sample of users, and a scorer of your own, need --negatives.")
+        if sample_users is not None:
+            raise InputError("--sample-users needs --negatives.")
+        if any(isinstance(each, Scorer) for each in entrants):
+            raise InputError("A Scorer needs negatives=N. To rank every item, give OutsideLists.")
     elif negatives < 1 or (sample_users is not None and sample_users < 1):
         raise InputError("--negatives and --sample-users must be at least 1.")
     elif any(isinstance(each, OutsideLists) for each in entrants):
         raise InputError("--lists holds no scores for sampled items. Leave out --negatives.")
     return entrants
+
+
+def _short_lists(lists: NDArray[np.int32], holdout: Holdout) -> int:
+    """How many lists end early, though there were items left to fill them."""
+    lengths = np.count_nonzero(lists >= 0, axis=1)
+    left = holdout.counts["items"] - holdout.known.lengths - holdout.withheld.lengths
+    return int(np.count_nonzero((lengths > 0) & (lengths < np.minimum(left, lists.shape[1]))))
 
 
 def list_lengths(k: int | Sequence[int] | None, negatives: int | None) -> list[int]:

@@ -1,17 +1,14 @@
 """What can take part in a comparison, and how each is made ready to rank."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from whyrec.data import Source, read_table
-from whyrec.data.corpus import positions
-from whyrec.data.table import counted
 from whyrec.errors import InputError
 from whyrec.evaluation.holdout import Holdout
 from whyrec.models import model_class
@@ -49,18 +46,51 @@ class Entrant:
         model_class(self.model).settings_class.parse(self.settings)  # before the slow work
         object.__setattr__(self, "label", self.label or self.model)
 
+    @classmethod
+    def parse(cls, given: str) -> Self:
+        """From `NAME` or `NAME:KEY=VALUE,KEY=VALUE`, which is also its label."""
+        name, _, listed = given.partition(":")
+        settings = {}
+        for pair in filter(str.strip, listed.split(",")):
+            key, equals, value = pair.partition("=")
+            if not equals:
+                raise InputError(
+                    f"In {given!r}, {pair!r} is not KEY=VALUE. To compare several values, "
+                    "give the model once for each."
+                )
+            settings[key.strip()] = value.strip()
+        return cls(name, settings, given)
+
+    @property
+    def setting_names(self) -> list[str]:
+        return list(model_class(self.model).settings_class.model_fields)
+
+    @property
+    def all_settings(self) -> dict[str, Any]:
+        """With the defaults, as JSON values."""
+        return model_class(self.model).settings_class.parse(self.settings).model_dump(mode="json")
+
+    def sharing(self, shared: Mapping[str, object]) -> Self:
+        """With those of the `shared` settings that its model has. Its own come first."""
+        taken = {name: value for name, value in shared.items() if name in self.setting_names}
+        return replace(self, settings=taken | dict(self.settings))
+
+    def check_split(self, method: str | None) -> None:
+        if method == "items" and not model_class(self.model).scores_unreviewed_items:
+            raise InputError(f"{self.model} cannot rank items that have no reviews.")
+
     def ranker(self, holdout: Holdout, seed: int, device: str) -> Ranker:
         recipe = Recipe(self.model, dict(self.settings), seed if self.seed is None else self.seed)
-        started = time.perf_counter() - holdout.tagging_seconds
+        started, tagged_before = time.perf_counter(), holdout.tagging_seconds
         fitted = fit_recipe(holdout.train, recipe, device)
-        asked = fitted.model.settings_class.parse(self.settings).model_dump(mode="json")
-        used = fitted.model.settings.model_dump(mode="json")
+        seconds = time.perf_counter() - started - (holdout.tagging_seconds - tagged_before)
+        asked, used = self.all_settings, fitted.model.settings.model_dump(mode="json")
         facts = {
             "model": self.model,
             "settings": used,
             "chosen": {name: value for name, value in used.items() if value != asked[name]},
             "seed": recipe.seed,
-            "fit_seconds": time.perf_counter() - holdout.tagging_seconds - started,
+            "fit_seconds": seconds,
             "model_notes": fitted.model.notes,
         }
         only = None if holdout.allowed is None else holdout.train.item_ids.filter(holdout.allowed)
@@ -71,6 +101,24 @@ class Entrant:
             fitted.model.score,
             facts,
         )
+
+
+def check_labels(labels: Sequence[str]) -> None:
+    if not labels:
+        raise InputError("Give at least one model to evaluate.")
+    [(label, count)] = Counter(labels).most_common(1)
+    if count > 1:
+        raise InputError(f"{label!r} is given twice. Each entrant needs a label of its own.")
+
+
+def check_shared(shared: Mapping[str, object], entrants: Sequence[Entrant]) -> None:
+    """Refuse a shared setting that no entrant has."""
+    known = dict.fromkeys(name for each in entrants for name in each.setting_names)
+    for name in shared:
+        if name not in known:
+            raise InputError(
+                f"No model here has the setting {name!r}. They have: {', '.join(known)}."
+            )
 
 
 @dataclass(frozen=True)
@@ -92,69 +140,6 @@ class RandomOrder:
         return Ranker(self.label, lists, score)
 
 
-class OutsideLists:
-    """Another system's lists: `user` and `item`, ordered by `rank`, by `score` or as written."""
-
-    def __init__(self, source: Source, label: str = "lists") -> None:
-        self.label = label
-        table = read_table(source, required=["user", "item"])
-        if by := next((name for name in ("rank", "score") if name in table.columns), None):
-            given = table[by]
-            order = given.cast(pl.Float64, strict=False).fill_nan(None)
-            if order.null_count():
-                row = order.is_null().arg_true()[0]
-                raise InputError(
-                    f"In {label}, {by} must be a number, but data row {row + 1} has {given[row]!r}."
-                )
-            table = table.with_columns(order).sort(
-                by, descending=by == "score", maintain_order=True
-            )
-        self.pairs = table.select("user", "item").drop_nulls().unique(maintain_order=True)
-
-    def ranker(self, holdout: Holdout, seed: int, device: str) -> Ranker:
-        train = holdout.train
-        pairs = self.pairs.filter(positions(self.pairs["user"], holdout.user_ids) >= 0)
-        if pairs.is_empty():
-            raise InputError(
-                f"No user in {self.label} is a test user, such as {holdout.user_ids[0]!r}."
-            )
-        if (positions(pairs["item"], holdout.item_ids) < 0).all():
-            raise InputError(
-                f"No item in {self.label}, such as {pairs['item'][0]!r}, is in the reviews, "
-                f"which have ids such as {holdout.item_ids[0]!r}."
-            )
-        unlisted = len(holdout.user_ids) - pairs["user"].n_unique()
-        unseen = pairs.join(train.corpus.reviews, ["user", "item"], "anti", maintain_order="left")
-        seen = len(pairs) - len(unseen)
-        if holdout.allowed is not None:
-            ranked = train.item_ids.filter(holdout.allowed)
-            unseen = unseen.filter(positions(unseen["item"], ranked) >= 0)
-        users = positions(unseen["user"], train.user_ids)
-        items = positions(unseen["item"], holdout.item_ids)
-        strangers = int(np.count_nonzero(items < 0))
-        # An unknown item is a miss that keeps its place in the list.
-        items = np.where(items < 0, len(holdout.item_ids), items)[np.argsort(users, kind="stable")]
-        starts = np.r_[0, np.cumsum(np.bincount(users, minlength=train.user_count))]
-        padded = np.append(items, -1).astype(np.int32)
-
-        def lists(histories: Histories, k: int) -> NDArray[np.int32]:
-            entries = starts[histories.users, None] + np.arange(k)
-            return np.asarray(
-                padded[np.where(entries < starts[histories.users + 1, None], entries, -1)]
-            )
-
-        notes = [
-            f"{self.label}: {counted(count, noun)} {fate}."
-            for count, noun, fate in [
-                (unlisted, "test user", "with no list, scored 0"),
-                (seen, "row", "naming the user's own training items, passed over"),
-                (strangers, "row", "naming unknown items, counted as misses"),
-            ]
-            if count
-        ]
-        return Ranker(self.label, lists, None, notes=notes)
-
-
 class Case(NamedTuple):
     """One user, and items in a random order: one that the user went on to choose, and negatives."""
 
@@ -172,6 +157,3 @@ class Scorer:
 
     label: str
     score: Callable[[TrainingData, Sequence[Case]], Sequence[Sequence[float]]]
-
-
-AnyEntrant = Entrant | RandomOrder | OutsideLists | Scorer

@@ -1,18 +1,21 @@
 """Training data, and the rows that were kept from it, in the integer ids that a model will use."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from whyrec.data import Corpus, Source
 from whyrec.data.corpus import positions
 from whyrec.data.table import counted
 from whyrec.errors import InputError
-from whyrec.evaluation.splitting import TEST, TRAIN, VALIDATION, Split
+from whyrec.evaluation import splitting
+from whyrec.evaluation.splitting import TRAIN, Split
 from whyrec.models.popular import mean_ratings
 from whyrec.models.training_data import TrainingData
 from whyrec.ranking import Histories
@@ -53,8 +56,8 @@ class Holdout:
         is_new = positions(tested["item"], train.item_ids) < 0
         self.item_ids = pl.concat([train.item_ids, tested["item"].filter(is_new).unique().sort()])
         self.known = train.histories.take(positions(self.user_ids, train.user_ids))
-        self.held_out = self._histories(tested, self.item_ids)
-        self.withheld = self._histories(validation, self.item_ids)
+        self.held_out = self._histories(tested)
+        self.withheld = self._histories(validation)
         self.counts = {
             "train_rows": len(train.corpus.reviews),
             "validation_rows": len(validation),
@@ -71,7 +74,7 @@ class Holdout:
 
     @classmethod
     def of(cls, split: Split) -> Self:
-        test = split.rows(TEST)
+        test = split.test
         if not (split.parts == TRAIN).any():
             raise InputError(f"The split {split.description} leaves no training rows.")
         train = split.data.subset(split.parts == TRAIN, same_ids=False)
@@ -80,8 +83,7 @@ class Holdout:
             described = held.join(split.data.corpus.items, "item", "left", maintain_order="left")
             corpus = replace(train.corpus, items=pl.concat([train.corpus.items, described]))
             train = TrainingData(corpus, train.read_spans, train.wanted_aspects)
-        validation = split.rows(VALIDATION)
-        return cls(train, test, split.description, validation, among_test_items=by_items)
+        return cls(train, test, split.description, split.validation, among_test_items=by_items)
 
     @cached_property
     def item_rows(self) -> NDArray[np.int64]:
@@ -112,8 +114,9 @@ class Holdout:
         }
         return [note for name, note in notes.items() if n[name]]
 
-    def _histories(self, rows: pl.DataFrame, item_ids: pl.Series) -> Histories:
-        users, items = positions(rows["user"], self.user_ids), positions(rows["item"], item_ids)
+    def _histories(self, rows: pl.DataFrame) -> Histories:
+        users = positions(rows["user"], self.user_ids)
+        items = positions(rows["item"], self.item_ids)
         order = np.lexsort((items, users))
         order = order[(users[order] >= 0) & (items[order] >= 0)]
         starts = np.searchsorted(users[order], np.arange(len(self.user_ids) + 1))
@@ -132,3 +135,31 @@ class Holdout:
             return spans
 
         self.train.read_spans = cache(timed)
+
+
+def make_holdout(
+    reviews: splitting.Reviews | Split,
+    split: str | None,
+    ratios: Sequence[float] | None,
+    test: Source | Corpus | None,
+    min_reviews: int,
+    seed: int,
+    reading: dict[str, Any],
+) -> Holdout:
+    """From the arguments that `evaluate` and `study` share."""
+    if isinstance(reviews, Split):
+        if split or ratios or test is not None or min_reviews > 1 or reading:
+            raise InputError("These reviews are already split. Give those options to `split`.")
+        return Holdout.of(reviews)
+    if test is None:
+        return Holdout.of(
+            splitting.split(
+                reviews, split, ratios=ratios, min_reviews=min_reviews, seed=seed, **reading
+            )
+        )
+    if split or ratios:
+        raise InputError("--test gives the test rows, so it does not go with --split or --ratios.")
+    data = splitting.read(reviews, min_reviews, **reading)
+    test = splitting.read_test(test, data.corpus, reading.get("columns"), reading.get("date_order"))
+    train = data.subset(np.ones(len(data.row_items), bool), same_ids=False)
+    return Holdout(train, test.reviews, "by a test file")

@@ -28,6 +28,7 @@ def ranked_lists(ranker: Ranker, holdout: Holdout, k: int) -> NDArray[np.int32]:
                 longer = ranker.lists(
                     holdout.known.between(first, stop), k + int(withheld.lengths.max())
                 )
+            # The sort moves validation items to the end, and keeps the others' order.
             dropped = metrics.gains(longer, withheld) > 0
             order = np.argsort(dropped, axis=1, kind="stable")[:, :k]
             block = np.take_along_axis(np.where(dropped, -1, longer), order, axis=1)
@@ -43,6 +44,7 @@ def list_metrics(
     hits = metrics.gains(lists, held_out)
     liked = held_out.where(held_out.ratings >= LIKED_FROM)
     liked_hits, liked_counts = metrics.gains(lists, liked), np.maximum(liked.lengths, 1)
+    # NaN leaves a user with no well-rated test row out of the mean.
     likes_any = np.where(liked.lengths > 0, 1, np.nan)
     in_catalogue = (lists >= 0) & (lists < holdout.train.item_count)
     items = np.where(in_catalogue, lists, 0)
@@ -70,6 +72,11 @@ def list_metrics(
         shown = shown if holdout.allowed is None else shown[holdout.allowed]
         overall |= {f"coverage@{k}": float(np.mean(shown > 0)), f"gini@{k}": metrics.gini(shown)}
     return per_user, overall
+
+
+def user_metrics(ranker: Ranker, holdout: Holdout, ks: Sequence[int]) -> PerUser:
+    """The metrics of each user's list, ranking every item."""
+    return list_metrics(ranked_lists(ranker, holdout, max(ks)), holdout.held_out, holdout, ks)[0]
 
 
 def score_metrics(ranker: Ranker, holdout: Holdout) -> PerUser:

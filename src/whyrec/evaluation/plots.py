@@ -1,4 +1,7 @@
-"""Line, bar and heat-map plots as inline SVG. Names go in as text nodes, so they stay text."""
+"""Line, bar and heat-map plots as inline SVG. Names go in as text nodes, so they stay text.
+
+They are drawn here so that an install which only serves needs no plotting library.
+"""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -34,8 +34,7 @@ _CHARACTER = {
 
 
 def blocks(evaluation: "Evaluation", *, in_full: bool = True) -> list[Block]:
-    counts, k = evaluation.counts, evaluation.k
-    ks = evaluation.ks
+    counts, k, ks = evaluation.counts, evaluation.k, evaluation.ks
     return [
         f"Split {evaluation.split}: {counted(counts['train_rows'], 'training row')}, "
         f"{counted(counts['test_rows'], 'test row')} of {counted(counts['test_users'], 'user')}, "
@@ -55,6 +54,10 @@ def figure(value: float | None, form: str = ".2f", unit: str = "") -> str:
     return "–" if value is None or math.isnan(value) else f"{value:{form}}{unit}"
 
 
+def p_figure(p_value: float | None) -> str:
+    return "<0.001" if p_value is not None and p_value < 0.001 else figure(p_value, ".3f")
+
+
 def _headline(evaluation: "Evaluation") -> list[Block]:
     k, results, comparisons = evaluation.k, evaluation.results, evaluation.comparisons()
     ndcg = {r.label: 100 * r.metrics[f"ndcg@{k}"] for r in results}
@@ -65,8 +68,7 @@ def _headline(evaluation: "Evaluation") -> list[Block]:
         row = [label, f"{ndcg[label]:.2f} ± {figure(margins[label])}"]
         row.append(figure(100 * result.metrics[f"recall@{k}"]))
         if versus := comparisons.get(label):
-            p_value = "<0.001" if versus.p_value < 0.001 else figure(versus.p_value, ".3f")
-            row += [figure(versus.ratio, unit="×"), p_value]
+            row += [figure(versus.ratio, unit="×"), p_figure(versus.p_value)]
         elif comparisons:
             row += ["", ""]
         rows.append([*row, figure(result.fit_seconds, ".1f", " s")])
@@ -98,7 +100,7 @@ def _metric_table(
         for suffix in ["", *(f"@{k}" for k in (evaluation.ks if metric in always else ks))]:
             values = [each.get(metric + suffix, math.nan) * factor for each in means]
             if not all(map(math.isnan, values)):
-                rows.append([name + suffix * name_k, *map(figure, values)])
+                rows.append([name + suffix if name_k else name, *map(figure, values)])
     return Table(["", *(result.label for result in evaluation.results)], rows)
 
 
@@ -130,8 +132,5 @@ def _settings(evaluation: "Evaluation", in_full: bool) -> list[Block]:
         for label, settings in shown.items()
         if settings
     ]
-    return (
-        [Heading("Settings" if in_full else "Settings that the fits chose"), *lines]
-        if lines
-        else []
-    )
+    heading = Heading("Settings" if in_full else "Settings that the fits chose")
+    return [heading, *lines] if lines else []

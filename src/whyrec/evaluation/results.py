@@ -78,7 +78,7 @@ class Evaluation:
         for result in self.results:
             if result.label == label:
                 return result
-        raise KeyError(label)
+        raise KeyError(f"{label!r} is none of {[result.label for result in self.results]}")
 
     @property
     def k(self) -> int:
@@ -118,6 +118,16 @@ class Evaluation:
             if (members := (lengths >= low) & (lengths < stop)).any():
                 groups[f"{low}+" if stop == math.inf else f"{low}-{stop - 1}"] = members
         return groups
+
+    def table(self) -> pl.DataFrame:
+        """A row for each entrant: its test against the first, and each metric with its margin."""
+        comparisons, rows = self.comparisons(), []
+        for result in self.results:
+            versus, means = comparisons.get(result.label), result.metrics
+            margins = {f"{m}_margin": result.margin(m) for m in result.per_user if m in means}
+            tested = {"ratio": versus and versus.ratio, "p_value": versus and versus.p_value}
+            rows.append({"label": result.label} | tested | means | margins)
+        return pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
 
     def per_user(self) -> pl.DataFrame:
         """A row for each entrant and user, and a column for each metric."""

@@ -1,7 +1,7 @@
 """Which rows of a corpus are for training, for validation and for the test."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from whyrec.data import Corpus, Source
+from whyrec.data import Corpus, Source, read_corpus
 from whyrec.data.corpus import REVIEW_SCHEMA, positions
+from whyrec.data.times import DateOrder
 from whyrec.errors import InputError
 from whyrec.models.training_data import TrainingData
 from whyrec.ranking.splits import core, random_split, time_split
@@ -20,6 +21,7 @@ PARTS = ("train", "validation", "test")
 TRAIN, VALIDATION, TEST = range(3)
 Reviews = Source | Corpus | TrainingData
 
+LEAVE_ONE_OUT = "leave-one-out"
 _DEFAULT_RATIOS = {"random": (80.0, 20.0), "time": (85.0, 15.0), "items": (80.0, 20.0)}
 _SPELLINGS = {
     **dict.fromkeys(["train", "training"], TRAIN),
@@ -36,6 +38,18 @@ class Split:
     method: str
     description: str
 
+    @property
+    def train(self) -> pl.DataFrame:
+        return self.rows(TRAIN)
+
+    @property
+    def validation(self) -> pl.DataFrame:
+        return self.rows(VALIDATION)
+
+    @property
+    def test(self) -> pl.DataFrame:
+        return self.rows(TEST)
+
     def rows(self, part: int) -> pl.DataFrame:
         return self.data.corpus.reviews.filter(self.parts == part).select(REVIEW_SCHEMA.names())
 
@@ -49,9 +63,10 @@ def split(
     seed: int = 0,
     **reading: Any,
 ) -> Split:
-    """Divide reviews by `random`, `time`, `items` or `column:NAME`. By default, by time if it can.
+    """Divide reviews by `random`, `time`, `leave-one-out`, `items` or `column:NAME`.
 
-    `ratios` are train and test, or train, validation and test. `reading` is as for `whyrec.fit`.
+    The default is by time, if there are times. `ratios` are train and test, or train, validation
+    and test. `reading` is as for `whyrec.fit`.
     """
     keep = columns_for(method)
     check_ratios(method, ratios)
@@ -65,9 +80,14 @@ def split(
     times = data.corpus.reviews["time"].dt.epoch("us").cast(pl.Float64)
     mostly_dated = 2 * times.count() > len(times) and times.drop_nulls().n_unique() > 1
     method = method or ("time" if mostly_dated else "random")
+    rng = np.random.default_rng(seed)
+    if method == LEAVE_ONE_OUT:
+        which = "each user's latest row" if times.count() else "a random row of each user"
+        description = f"by leaving out {which}, seed {seed}"
+        return Split(data, _last_of_each_user(data, times, rng), method, description)
+
     ratios = ratios or _DEFAULT_RATIOS[method]
     shares = "/".join(f"{100 * ratio / sum(ratios):.3g}" for ratio in ratios)
-    rng = np.random.default_rng(seed)
     if method == "time":
         if not times.count():
             raise InputError("A split by time needs times, and no row has one. Try --split random.")
@@ -84,19 +104,21 @@ def split(
 
 def columns_for(method: str | None) -> list[str]:
     """The columns that must be read, beyond the usual ones, to split in this way."""
-    if method is None or method in _DEFAULT_RATIOS:
+    if method in (None, LEAVE_ONE_OUT, *_DEFAULT_RATIOS):
         return []
-    kind, _, column = method.partition(":")
+    kind, _, column = str(method).partition(":")
     if kind != "column" or not column:
-        raise InputError(f"--split takes random, time, items or column:NAME, not {method!r}.")
+        raise InputError(
+            f"--split takes random, time, leave-one-out, items or column:NAME, not {method!r}."
+        )
     return [column]
 
 
 def check_ratios(method: str | None, ratios: Sequence[float] | None) -> None:
     if ratios is None:
         return
-    if columns_for(method):
-        raise InputError("--ratios does not go with a split that a column already makes.")
+    if columns_for(method) or method == LEAVE_ONE_OUT:
+        raise InputError(f"--ratios does not go with --split {method}.")
     if len(ratios) not in (2, 3) or not all(0 < ratio < math.inf for ratio in ratios):
         raise InputError("--ratios takes two or three positive numbers, as in 80,20 or 60,20,20.")
 
@@ -113,6 +135,32 @@ def read(reviews: Reviews, min_reviews: int = 1, **reading: Any) -> TrainingData
             "Try a lower --min-reviews."
         )
     return data.subset(rows, same_ids=False)
+
+
+def read_test(
+    test: Source | Corpus,
+    train: Corpus,
+    columns: Mapping[str, str] | None = None,
+    date_order: DateOrder | None = None,
+) -> Corpus:
+    """A file of test rows, read as the training rows were and on their rating scale."""
+    if isinstance(test, Corpus):
+        return test
+    is_rated = "rating" in train.report.get("columns", ())
+    scale = train.report.get("rating_scale") if is_rated else None
+    return read_corpus(
+        test, columns=columns, date_order=date_order, rating_scale=scale and tuple(scale)
+    )
+
+
+def _last_of_each_user(
+    data: TrainingData, times: pl.Series, rng: np.random.Generator
+) -> NDArray[np.int8]:
+    """Undated rows come first, and equal times fall in a random order. A lone row is to train."""
+    rows = pl.DataFrame({"user": data.row_users, "time": times, "lot": rng.permutation(len(times))})
+    is_last = pl.col("lot") == pl.col("lot").sort_by("time", "lot").last()
+    is_test = (is_last & (pl.len() > 1)).over("user") & (pl.col("user") >= 0)
+    return np.where(rows.select(is_test).to_series(), TEST, TRAIN).astype(np.int8)
 
 
 def _from_column(reviews: pl.DataFrame, name: str) -> NDArray[np.int8]:

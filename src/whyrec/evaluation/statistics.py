@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
+from scipy import stats
 
 Values = NDArray[np.float64]
 
@@ -19,7 +19,7 @@ def margin(values: Values) -> float:
     values = values[~np.isnan(values)]
     if len(values) < 2:
         return math.nan
-    return float(stdtrit(len(values) - 1, 0.975) * _standard_error(values))
+    return float(stats.t.ppf(0.975, len(values) - 1) * values.std(ddof=1) / len(values) ** 0.5)
 
 
 def paired_p(differences: Values) -> float:
@@ -27,9 +27,9 @@ def paired_p(differences: Values) -> float:
     differences = differences[~np.isnan(differences)]
     if len(differences) < 2:
         return math.nan
-    if not (error := _standard_error(differences)):
+    if not np.ptp(differences):
         return 0.0 if differences.any() else 1.0
-    return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error))
+    return float(stats.ttest_1samp(differences, 0).pvalue)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -39,7 +39,3 @@ def holm(p_values: Sequence[float]) -> list[float]:
     adjusted = np.empty_like(given)
     adjusted[order] = np.maximum.accumulate(given[order] * np.arange(len(given), 0, -1))
     return [float(p) for p in np.minimum(adjusted, 1)]
-
-
-def _standard_error(values: Values) -> float:
-    return float(values.std(ddof=1) / math.sqrt(len(values)))

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from whyrec import progress
+from whyrec.data.table import counted, warn
 from whyrec.errors import InputError, MissingExtraError, WhyrecError
 from whyrec.evaluation import page, splitting, statistics
 from whyrec.evaluation.comparing import list_lengths
 from whyrec.evaluation.entrants import Entrant
 from whyrec.evaluation.holdout import Holdout
-from whyrec.evaluation.measuring import list_metrics, ranked_lists
+from whyrec.evaluation.measuring import user_metrics
 from whyrec.evaluation.report import figure
 from whyrec.evaluation.splitting import TEST, VALIDATION, Split
 from whyrec.models import DEFAULT_MODEL, model_class
@@ -33,7 +34,7 @@ class Attempt:
     error: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Tuning:
     model: str
     metric: str
@@ -53,13 +54,18 @@ class Tuning:
         shown = [t for n, t in enumerate(self._ranked()) if n < TRIALS_SHOWN or t is self.trials[0]]
         rows = [
             [figure(None if trial.value is None else 100 * trial.value)]
-            + [_short(trial.settings.get(name, "default")) for name in names]
+            + [str(trial.settings.get(name, "default")) for name in names]
             for trial in shown
         ]
-        heading = f"The best of {len(self.trials)} trials of {self.model}, on {self.validation}."
+        tried = counted(len(self.trials), "trial")
+        heading = f"The best of {tried} of {self.model}, on {self.validation}."
         return page.for_terminal([heading, page.Table([f"{self.metric}, %", *names], rows)])
 
+    def __repr__(self) -> str:
+        return page.to_text(self.__rich__())
+
     def _ranked(self) -> list[Attempt]:
+        """The best first, and those that failed last."""
         return sorted(self.trials, key=lambda trial: 1 if trial.value is None else -trial.value)
 
 
@@ -81,15 +87,19 @@ def tune(
     """Try the defaults, and then settings that Optuna suggests. `settings` stay fixed.
 
     The split is the one that `evaluate` makes from the same arguments. No trial starts after
-    `timeout` seconds.
+    `timeout` seconds. Ctrl-C ends the search, and gives the trials so far.
     """
     import optuna
 
-    fixed = dict(Entrant(model, settings or {}).settings)
-    name, _, length = metric.partition("@")
+    entrant = Entrant.parse(model)
+    entrant = Entrant(entrant.model, {**(settings or {}), **entrant.settings})
+    entrant.check_split(split)
+    model, fixed = entrant.model, dict(entrant.settings)
+    name, _, length = metric.lower().partition("@")
     if name not in METRICS or not length.isdecimal():
         raise InputError(f"--metric takes NAME@K, with a name from {', '.join(METRICS)}.")
     [k] = list_lengths(int(length), None)
+    metric = f"{name}@{k}"
     if trials < 1:
         raise InputError(f"--trials must be at least 1, not {trials}.")
     made = splitting.split(
@@ -99,9 +109,8 @@ def tune(
     attempts: list[Attempt] = []
 
     def measure(chosen: Mapping[str, object], holdout: Holdout) -> float:
-        lists = ranked_lists(Entrant(model, chosen).ranker(holdout, seed, device), holdout, k)
-        per_user, _ = list_metrics(lists, holdout.held_out, holdout, [k])
-        if np.isnan(value := statistics.mean(per_user[f"{name}@{k}"])):
+        ranker = Entrant(model, chosen).ranker(holdout, seed, device)
+        if np.isnan(value := statistics.mean(user_metrics(ranker, holdout, [k])[metric])):
             raise InputError(f"{metric} needs ratings that the validation rows do not have.")
         return value
 
@@ -109,7 +118,7 @@ def tune(
         suggested = model_class(model).suggest(trial) if attempts else {}
         if attempts and not suggested.keys() - fixed.keys():
             raise InputError(f"{model} has no setting left to search.")
-        chosen = suggested | fixed
+        chosen = {setting: _rounded(value) for setting, value in suggested.items()} | fixed
         try:
             value = float(np.mean([measure(chosen, holdout) for holdout in holdouts]))
         except WhyrecError as error:
@@ -129,6 +138,10 @@ def tune(
         with progress.task(f"Tuning {model}", trials) as advance:
             study = optuna.create_study(direction="maximize", sampler=sampler)
             study.optimize(objective, trials, timeout)
+    except KeyboardInterrupt:
+        if not attempts:
+            raise
+        warn(f"Stopped after {len(attempts)} of {trials} trials.")
     finally:
         optuna.logging.set_verbosity(verbosity)
     described = " and ".join(holdout.description for holdout in holdouts)
@@ -145,9 +158,11 @@ def _validation_holdouts(made: Split, seed: int) -> list[Holdout]:
     if made.method != "column":
         return [Holdout.of(splitting.split(rest, made.method, seed=seed))]
     # A column does not say how it was made, so both kinds count where there are times.
-    splits = [splitting.split(rest, method, seed=seed) for method in ("random", None)]
-    return [Holdout.of(each) for each in {each.method: each for each in splits}.values()]
+    usual = splitting.split(rest, seed=seed)
+    at_random = [splitting.split(rest, "random", seed=seed)] if usual.method == "time" else []
+    return [Holdout.of(each) for each in [*at_random, usual]]
 
 
-def _short(value: object) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+def _rounded(value: object) -> object:
+    """Short enough to print and to type, so that what is printed is exactly what was tried."""
+    return float(f"{value:.3g}") if isinstance(value, float) else value

@@ -1,6 +1,7 @@
-"""The SAGCN and ASKAT papers' studies, and the controls that they lack, on any corpus."""
+"""The SAGCN and ASKAT papers' studies, and any other models, fitted with several seeds."""
 
 from whyrec.evaluation.studies.designs import chosen
-from whyrec.evaluation.studies.running import Findings, study
+from whyrec.evaluation.studies.findings import Findings
+from whyrec.evaluation.studies.running import study
 
 __all__ = ["Findings", "chosen", "study"]

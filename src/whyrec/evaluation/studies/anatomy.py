@@ -4,17 +4,41 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.evaluation.entrants import Ranker
+from whyrec.evaluation.entrants import Entrant, Ranker
 from whyrec.evaluation.holdout import Holdout
-from whyrec.evaluation.measuring import list_metrics, ranked_lists
+from whyrec.evaluation.measuring import user_metrics
 from whyrec.evaluation.page import Block, Heading, Table
 from whyrec.evaluation.plots import heat_map
-from whyrec.evaluation.results import Result
+from whyrec.evaluation.studies.fits import KS, Fit
 from whyrec.models.vector_model import Vectors
-from whyrec.ranking import rank_all
+from whyrec.ranking import Histories, rank_all
 from whyrec.recommender.core import Recommender
+from whyrec.recommender.fitting import fit_recipe
+from whyrec.store.snapshot import Recipe
+from whyrec.text.vectors import directions
 
 ITEMS_SHOWN = 3
+
+
+def examine(
+    sagcn: Entrant, holdout: Holdout, seeds: range, user: str | None, device: str
+) -> tuple[dict[str, list[Fit]], dict[str, Any]]:
+    """Figure 9's ranking by each block, for each seed, and the inside of the first seed's model."""
+    if user is None:
+        user = holdout.user_ids[int(holdout.known.lengths.argmax())]
+    fits: dict[str, list[Fit]] = {}
+    for seed in seeds:
+        fitted = fit_recipe(holdout.train, Recipe(sagcn.model, dict(sagcn.settings), seed), device)
+        if seed == seeds[0]:
+            inside = _inside(fitted, user)
+        users, items = (
+            {"all blocks": fitted.model.arrays[side]} | _blocks(fitted, side)
+            for side in ("users", "items")
+        )
+        for name in users:
+            per_user = user_metrics(_ranker(name, users[name], items[name]), holdout, KS)
+            fits.setdefault(name, []).append(Fit.of(per_user))
+    return fits, inside
 
 
 def _blocks(fitted: Recommender, side: str) -> dict[str, Vectors]:
@@ -22,42 +46,26 @@ def _blocks(fitted: Recommender, side: str) -> dict[str, Vectors]:
     return dict(zip(names, np.split(fitted.model.arrays[side], len(names), axis=1), strict=True))
 
 
-def each_block_alone(fitted: Recommender, holdout: Holdout, ks: list[int]) -> list[Result]:
-    """Figure 9: rank by all the blocks, and then by each one."""
-    users, items = (
-        {"all blocks": fitted.model.arrays[side]} | _blocks(fitted, side)
-        for side in ("users", "items")
-    )
+def _ranker(label: str, users: Vectors, items: Vectors) -> Ranker:
+    def score(histories: Histories) -> Vectors:
+        return np.asarray(users[histories.users] @ items.T)
 
-    def measure(name: str) -> Result:
-        model = type(fitted.model)(
-            fitted.model.settings, {"users": users[name], "items": items[name]}
-        )
-        ranker = Ranker(
-            name,
-            lambda known, k: rank_all(model.score, known, len(items[name]), k).items,
-            None,
-        )
-        lists = ranked_lists(ranker, holdout, max(ks))
-        return Result(name, *list_metrics(lists, holdout.held_out, holdout, ks), lists)
-
-    return [measure(name) for name in users]
+    return Ranker(label, lambda known, k: rank_all(score, known, len(items), k).items, score)
 
 
-def inside(fitted: Recommender, user: str) -> dict[str, Any]:
+def _inside(fitted: Recommender, user: str) -> dict[str, Any]:
     """Figure 10's scores by aspect for one user's best items, and figure 11's cosines."""
     users, items = _blocks(fitted, "users"), _blocks(fitted, "items")
     history = fitted.data.histories.take(np.flatnonzero(fitted.data.user_ids == user))
     [best] = fitted.lists(history, ITEMS_SHOWN, fitted.allowed()).items
     scores = {
         fitted.catalogue.ids[item]: [
-            float(users[n][history.users[0]] @ items[n][item]) for n in users
+            float(users[block][history.users[0]] @ items[block][item]) for block in users
         ]
         for item in best[best >= 0].tolist()
     }
-    directions = np.stack(list(users.values()), axis=1)
-    directions /= np.maximum(np.linalg.norm(directions, axis=2, keepdims=True), 1e-12)
-    cosines = np.abs(directions @ directions.transpose(0, 2, 1)).mean(axis=0)
+    units = np.stack([directions(block) for block in users.values()], axis=1)
+    cosines = np.abs(units @ units.transpose(0, 2, 1)).mean(axis=0)
     return {"blocks": list(users), "user": user, "scores": scores, "cosines": cosines.tolist()}
 
 
