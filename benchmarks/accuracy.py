@@ -14,8 +14,11 @@ import whyrec
 from whyrec.evaluation import Entrant
 from whyrec.models.blend.settings import Group
 
-PAIRS = """instruments-random instruments-time steam-random steam-time office-random toys-random
-toys-time beauty-random beauty_plain-random"""
+PAIRS = [
+    *("instruments-random", "instruments-time", "steam-random", "steam-time", "office-random"),
+    *("toys-random", "toys-time", "beauty-random", "beauty_plain-random"),
+]
+SHOWN = {"ndcg@20": 100, "liked_ndcg@20": 100, "mean_rating@20": 1}
 # These come from the shop's own sales, which include the test purchases.
 SALES_LINKS = ["also_bought", "also_viewed", "bought_together"]
 # Held still, so that an ablation shows the signal's worth and not a change of goal.
@@ -72,29 +75,22 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--models", default="blend")
     parser.add_argument("--ablate", action="store_true")
-    parser.add_argument("--only", nargs="+", default=PAIRS.split())
+    parser.add_argument("--only", nargs="+", default=PAIRS, choices=PAIRS, metavar="CORPUS-SPLIT")
     arguments = parser.parse_args()
     for pair in arguments.only:
         name, split = pair.split("-")
         corpus, mentions = read(arguments.data, name, split)
-        entrants = [Entrant(model, label=model) for model in arguments.models.split(",") if model]
+        entrants = [Entrant(model) for model in arguments.models.split(",") if model]
         entrants += ablations(corpus, mentions) if arguments.ablate else []
         evaluation = whyrec.evaluate(
             corpus, entrants, split=f"column:{split}_split", k=20, mentions=mentions
         )
         for entrant in entrants:
             metrics = evaluation[entrant.label].metrics
-            shown = {
-                key: value * (1 if "mean_rating" in key else 100)
-                for key, value in metrics.items()
-                if key in ("ndcg@20", "liked_ndcg@20") or "mean_rating" in key
-            }
-            print(
-                f"{pair:20}{entrant.label:20}",
-                *(f"{k} {v:.2f}" for k, v in shown.items()),
-                sep="  ",
-                flush=True,
-            )
+            shown = [
+                f"{n} {metrics[n] * factor:.2f}" for n, factor in SHOWN.items() if n in metrics
+            ]
+            print(f"{pair:20}{entrant.label:20}", *shown, sep="  ", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 python -m benchmarks.askat_links DATA
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,9 @@ from whyrec.text import links
 
 SAMPLE, CONTEXT = 200, 45
 
-folder = Path(sys.argv[1]) / "steam"
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("data", type=Path)
+folder = parser.parse_args().data / "steam"
 reviews = pl.read_parquet(folder / "reviews.parquet").filter(random_split="train")
 data = prepare(reviews, items=folder / "items.jsonl.gz")
 mentions = links.keyed(data.features.mentions)

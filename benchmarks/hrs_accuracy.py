@@ -1,29 +1,33 @@
 """`hrs` beside its candidates' model, by default and in the paper's form.
 
-Usage: python -m benchmarks.hrs_accuracy DATA_FOLDER
+python -m benchmarks.hrs_accuracy DATA [--only instruments]
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 from whyrec.evaluation import Entrant, Holdout, evaluate_on, split
 
-RATINGS = {"feedback": "ratings"}
-PAPER = RATINGS | {"rank_by": "features", "ubiquity": 1}
+CORPORA = ["instruments", "steam"]
 
 
-def main(data):
-    for corpus in ("instruments", "steam"):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", default=CORPORA, choices=CORPORA)
+    arguments = parser.parse_args()
+    for corpus in arguments.only:
+        reviews = arguments.data / corpus / "reviews.parquet"
         for kind in ("random", "time"):
-            holdout = Holdout.of(split(data / corpus / "reviews.parquet", f"column:{kind}_split"))
+            holdout = Holdout.of(split(reviews, f"column:{kind}_split"))
             result = evaluate_on(holdout, ["mf", "hrs"], k=20)
             # The other forms reuse what validation chose for the default, to save time.
             tuned = {name: v for name, v in result["hrs"].chosen.items() if name != "weight"}
-            paper = PAPER | {"threshold": tuned["threshold"]}
+            paper = {"preset": "paper", "threshold": tuned["threshold"]}
             others = [
                 Entrant("hrs", tuned | {"rank_by": "features"}, "hrs, features alone"),
-                Entrant("mf", RATINGS, "mf on ratings"),
-                Entrant("hrs", paper, "hrs on ratings, features alone"),
+                Entrant("mf", {"feedback": "ratings"}, "mf on ratings"),
+                Entrant("hrs", paper, "hrs in the paper's form"),
                 Entrant("hrs", paper | {"candidates": 0}, "the same, all items as candidates"),
             ]
             print(f"{corpus}, {kind}: NDCG@20, and graded NDCG over each user's test items")
@@ -33,4 +37,4 @@ def main(data):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

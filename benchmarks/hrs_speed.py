@@ -1,6 +1,6 @@
 """Time `hrs`'s lists for all users against the same ranking with NLTK's pairwise similarity.
 
-Usage: python -m benchmarks.hrs_speed DATA_FOLDER [--wordnet /usr/share/wordnet]
+python -m benchmarks.hrs_speed DATA [--wordnet /usr/share/wordnet]
 
 Both sides get the same candidates and clusters. whyrec's time includes building its table of
 similarities. NLTK's is measured on a sample of users, and scaled up in two ways: as it is, and as

@@ -74,7 +74,7 @@ def test_a_visitor_needs_no_retraining(model, name, shop):
 
 
 def test_a_dislike_pushes_its_neighbour_down(model, name, shop):
-    if name == "popular":
+    if name in ("popular", "trending"):
         pytest.skip("It has no neighbours.")
     neighbour = model.recommend(SAMPLE_USER, k=1)[0].item
     disliked = model.similar(neighbour, k=1, exclude=seen_by(shop, SAMPLE_USER))[0].item

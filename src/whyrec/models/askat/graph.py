@@ -18,7 +18,7 @@ TOPIC = "review topic"
 INTERACTS, LIKES = 0, 1
 # The terms in each review that are nodes, and each verdict that a review gives on a node.
 _TOPICS = pl.Schema({"row": pl.Int64, "item": pl.String, "entity": pl.String})
-_SAID = pl.Schema({**_TOPICS, "term": pl.String, "sentiment": pl.Int8})
+_SAID = pl.Schema([*_TOPICS.items(), ("term", pl.String), ("sentiment", pl.Int8)])
 
 
 class Opinions(NamedTuple):
