@@ -124,6 +124,7 @@ def test_inspect_counts(files, run, shop):
         (["fit", "{files}/reviews.csv", "--out", "{files}/x", "--model", "oracle"], "oracle"),
         (["recommend", "{files}"], "not a whyrec model"),
         (["recommend", "{files}/shop", "--all-users"], "--output FILE"),
+        (["extract", "{files}/reviews.csv", "--out", "{files}/reviews.csv"], "is an input"),
         (["delete", "{files}/shop", "--item", "tent-1"], "user and item"),
         (["item", "{files}/shop", "no-such"], "no-such"),
     ],

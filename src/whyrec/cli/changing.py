@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 import whyrec
-from whyrec.cli.options import Device, Folder
+from whyrec.cli.options import Device, Folder, pairs
 from whyrec.cli.terminal import say, warn
 from whyrec.errors import InputError
 
@@ -24,11 +24,11 @@ def stock(
     folder: Folder,
     file: Annotated[str, Argument(metavar="FILE", help="Items, and yes, no or a count for each.")],
     column: Annotated[
-        str | None, Option(metavar="NAME", help="The column that says what is in stock.")
+        list[str] | None, Option(metavar="ROLE=NAME", help="Name the item or available column.")
     ] = None,
 ) -> None:
     """Keep items that are out of stock out of every list, and bring back those that are in."""
-    model, in_stock = whyrec.load(folder), _read_stock(file, column)
+    model, in_stock = whyrec.load(folder), _read_stock(file, dict(pairs(column, "--column")))
     catalogue = model.catalogue
     if unknown := catalogue.unknown(in_stock):
         warn(f"Passed over {len(unknown):,} ids that the model lacks, such as {unknown[0]!r}.")
@@ -71,19 +71,24 @@ def refit(folder: Folder, device: Device = "cpu") -> None:
     )
 
 
-def _read_stock(file: str, column: str | None) -> dict[str, bool]:
+def _read_stock(file: str, columns: dict[str, str]) -> dict[str, bool]:
     """An item with a row for each variant is in stock if any is. Empty cells say nothing."""
     import polars as pl
 
     from whyrec.data import column_name, read_table
 
-    table = read_table(file, required=["item"])
-    wanted = _STOCK_COLUMNS if column is None else [column_name(column)]
+    if roles := columns.keys() - {"item", "available"}:
+        raise InputError(f"--column names item or available, not {min(roles)!r}.")
+    ids = columns.get("item", "item")
+    table = read_table(file, required=[ids])
+    wanted = [column_name(columns["available"])] if "available" in columns else _STOCK_COLUMNS
     if (name := next((name for name in wanted if name in table.columns), None)) is None:
         raise InputError(
-            f"{file} has no column of stock. Name one with --column: {', '.join(table.columns)}."
+            f"{file} has no column of stock. Its columns are {', '.join(table.columns)}. "
+            "Name one with --column available=NAME."
         )
-    marks = table.select("item", in_stock=_counts(table[name], file) > 0).drop_nulls()
+    in_stock = _counts(table[name], file) > 0
+    marks = table.select(item=pl.col(ids).cast(pl.String), in_stock=in_stock).drop_nulls()
     return dict(marks.group_by("item", maintain_order=True).agg(pl.any("in_stock")).iter_rows())
 
 

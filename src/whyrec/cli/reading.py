@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 import whyrec
+from whyrec.cli.evaluating import keep_inputs
 from whyrec.cli.options import Cluster, Inputs, Json, TextOptions, pairs, with_groups
 from whyrec.cli.terminal import console, print_json, say
 from whyrec.errors import InputError
@@ -40,6 +41,7 @@ def extract(
     arguments = text.arguments()
     if cluster is None:
         check_output(out)
+        keep_inputs([out], [*inputs.reviews, inputs.items, inputs.interactions, text.mentions])
         mentions = whyrec.extract(inputs.read(), **arguments)
         write_table(mentions, out)
         count = len(mentions)

@@ -48,9 +48,6 @@ class Catalogue:
         """The stamp of the last change to any item."""
         self._index: tuple[object, pl.DataFrame] | None = None
 
-    def __len__(self) -> int:
-        return len(self.ids)
-
     @cached_property
     def places(self) -> dict[str, int]:
         return {item: place for place, item in enumerate(self.ids)}

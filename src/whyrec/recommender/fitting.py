@@ -10,7 +10,6 @@ import polars as pl
 from whyrec.data import Corpus, Source, read_corpus, read_table
 from whyrec.errors import InputError
 from whyrec.models import DEFAULT_MODEL, model_class
-from whyrec.models.base import Checkpoints
 from whyrec.models.training_data import TrainingData
 from whyrec.recommender import versions
 from whyrec.recommender.core import Recommender
@@ -83,10 +82,8 @@ def fit(
     return Recommender(*versions.fit_into(Path(out), corpus, prepared, recipe, device))
 
 
-def fit_recipe(
-    data: TrainingData, recipe: Recipe, device: str = "cpu", checkpoints: Checkpoints | None = None
-) -> Recommender:
-    return Recommender(versions.train(data, recipe, device, checkpoints))
+def fit_recipe(data: TrainingData, recipe: Recipe, device: str = "cpu") -> Recommender:
+    return Recommender(versions.train(data, recipe, device, None))
 
 
 def refit(folder: str | PathLike[str], *, device: str = "cpu") -> Recommender:
