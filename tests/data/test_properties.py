@@ -40,7 +40,6 @@ def test_a_written_table_reads_back_exactly(suffix, tmp_path, rows):
     assert read_table(path, required=["user", "item"]).rows() == rows
 
 
-@pytest.mark.filterwarnings("ignore:.*read as Windows-1252")
 @seeded
 @given(
     st.lists(texts.map(lambda text: f"x{text}x"), min_size=1, max_size=5),
@@ -55,7 +54,9 @@ def test_any_dialect_and_encoding_keeps_the_text(saved, cells, separator, quotin
     rows = [("user", "text", "item"), *((str(n), cell, "i") for n, cell in enumerate(cells))]
     text = io.StringIO()
     csv.writer(text, delimiter=separator, quoting=quoting, lineterminator=end).writerows(rows)
-    corpus = read_corpus(saved(text.getvalue().encode(encoding)))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*read as Windows-1252")
+        corpus = read_corpus(saved(text.getvalue().encode(encoding)))
     assert corpus.reviews["user", "text", "item"].rows() == rows[1:]
 
 

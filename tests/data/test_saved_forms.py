@@ -89,6 +89,7 @@ FORMS = {
     "json envelope": json.dumps({"page": 1, "reviews": RECORDS}, default=str, indent=1),
     "python literals": "\n".join(repr(json.loads(line)) for line in JSONL.splitlines()),
     "parquet": as_parquet(),
+    "parquet gzip": gzip.compress(as_parquet()),
     "xlsx": as_xlsx(),
 }
 

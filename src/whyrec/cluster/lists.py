@@ -11,8 +11,9 @@ import polars as pl
 from whyrec.cluster.job import Scratch, job_on
 from whyrec.data.sources import PathName, local_path
 from whyrec.errors import InputError, StoreError
-from whyrec.recommender.catalogue import Id, Where
+from whyrec.recommender.catalogue import Id
 from whyrec.recommender.core import Recommender
+from whyrec.recommender.filters import Where
 from whyrec.recommender.fitting import load
 
 if TYPE_CHECKING:

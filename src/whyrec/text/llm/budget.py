@@ -104,7 +104,9 @@ class Classifier:
 def _fitted(features: Any, targets: NDArray[Any]) -> Any:
     if len(np.unique(targets)) == 1:
         return DummyClassifier().fit(features, targets)
-    return LogisticRegression(C=INVERSE_PENALTY, max_iter=1000).fit(features, targets)
+    # The same as `C=INVERSE_PENALTY`, which scikit-learn 1.10 deprecates for a name that 1.6 lacks.
+    weights = np.full(len(targets), INVERSE_PENALTY)
+    return LogisticRegression(max_iter=1000).fit(features, targets, sample_weight=weights)
 
 
 def agreement(
