@@ -5,7 +5,9 @@ import pytest
 
 import whyrec
 from whyrec.errors import MissingExtraError, StoreError
-from whyrec.recommender.fitting import fit_recipe, prepare
+from whyrec.recommender.core import Recommender
+from whyrec.recommender.fitting import prepare
+from whyrec.recommender.versions import train
 from whyrec.store.checkpoints import FolderCheckpoints
 from whyrec.store.snapshot import Recipe
 
@@ -30,7 +32,7 @@ class Interrupted(FolderCheckpoints):
 def fit(shop):
     def fit(model="lightgcn", checkpoints=None, seed=0, rows=slice(None), **settings):
         data = prepare(shop[0][rows], items=shop[1])
-        return fit_recipe(data, Recipe(model, QUICK | settings, seed), checkpoints=checkpoints)
+        return Recommender(train(data, Recipe(model, QUICK | settings, seed), "cpu", checkpoints))
 
     return fit
 

@@ -1,20 +1,16 @@
 """Settings of the training loop."""
 
-from typing import Any, ClassVar, Literal
+from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from whyrec.models.base import Settings
+from whyrec.models.presets import PresetSettings
 
 STEPS_AN_EPOCH = 8
 SMALLEST_BATCH = 1024
 
 
-class TrainingSettings(Settings):
-    paper: ClassVar[dict[str, object]]
-
-    preset: Literal["default", "paper"] = "default"
-    """`paper` gives the value in the model's paper to every setting that is not set."""
+class TrainingSettings(PresetSettings):
     epochs: int = Field(300, ge=1)
     """The most passes over the interactions."""
     patience: int = Field(15, ge=0)
@@ -35,13 +31,6 @@ class TrainingSettings(Settings):
     """The most users who are ranked after each epoch."""
     refit: bool = True
     """Once validation has chosen the number of epochs, train again on all the rows."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _apply_preset(cls, given: Any) -> Any:
-        if isinstance(given, dict) and given.get("preset") == "paper":
-            return {name: v for name, v in cls.paper.items() if name in cls.model_fields} | given
-        return given
 
     def batch_for(self, interactions: int) -> int:
         # Each step crosses the whole graph, so a fixed batch would make an epoch quadratic in it.

@@ -105,6 +105,7 @@ class Trainer(Generic[LearnerT]):
             digest.update(array.tobytes())
         self._name = digest.hexdigest()[:24]
         self._at = self._read()
+        self._note = ", resumed" if self._at.resumed else ""
 
     def train(self) -> Trained[LearnerT]:
         settings, at = self._settings, self._at
@@ -129,7 +130,8 @@ class Trainer(Generic[LearnerT]):
         users = self._rng(1).permutation(np.flatnonzero(held_out.lengths))
         users = np.sort(users[: settings.validation_users])
         known, held_out = known.take(users), held_out.take(users)
-        with progress.task("Epochs, until validation stops improving") as advance:
+        with progress.task(f"Epochs, until validation stops improving{self._note}") as advance:
+            advance(len(at.curve))
             while len(at.curve) < min(settings.epochs, at.best_epoch + settings.patience):
                 run_epoch(len(at.curve))
                 vectors = learner.vectors()
@@ -143,7 +145,7 @@ class Trainer(Generic[LearnerT]):
 
     def _last_fit(self, epochs: int) -> Trained[LearnerT]:
         learner, run_epoch = self._start(np.ones(len(self._histories.items), bool))
-        with progress.task("Epochs on all rows", epochs) as advance:
+        with progress.task(f"Epochs on all rows{self._note}", epochs) as advance:
             advance(self._at.last_fit_epochs)
             while self._at.last_fit_epochs < epochs:
                 run_epoch(self._at.last_fit_epochs)
