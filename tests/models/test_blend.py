@@ -1,3 +1,4 @@
+import json
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array, random_array
 
 import whyrec
-from whyrec.models.blend import content, fitting, kernels
+from whyrec.models.blend import content, fitting, kernels, learning, matrices
 from whyrec.models.blend.build import build_signals
 from whyrec.models.blend.settings import BlendSettings
 from whyrec.models.neighbours import ease_weights, product
@@ -34,7 +35,7 @@ def test_a_cut_product_keeps_each_rows_strongest_entries():
     st.integers(1, 12),
 )
 def test_selection_equals_a_stable_sort(sizes, count):
-    sizes, places = np.array(sizes, np.float32), np.empty(count + 1, np.int32)
+    sizes, places = np.array(sizes, np.float32), np.empty(len(sizes) + 1, np.uint32)
     plain = sorted(place for place in np.argsort(-sizes, kind="stable")[:count] if sizes[place] > 0)
     assert places[: strongest_places(sizes, count, places)].tolist() == plain
 
@@ -62,25 +63,71 @@ def test_the_shortlist_is_the_top_of_a_plain_product(fitted):
         histories.matrix(count, histories.lengths[histories.owners] ** -0.5) @ table
     ).toarray() + arrays["prior"]
     plain[histories.owners, histories.items] = -np.inf
-    chosen, _ = signals.shortlists(signals.query(histories), 12)
+    chosen, _ = signals.shortlists(signals.users(histories), histories, 12)
     np.testing.assert_allclose(
         np.sort(np.take_along_axis(plain, chosen, 1)), np.sort(plain)[:, -12:], rtol=1e-5
     )
 
 
-def test_table_signals_equal_a_plain_product(fitted):
+def test_personal_signals_equal_plain_products(fitted):
     signals, histories, count = fitted.model.signals, fitted.data.histories, fitted.data.item_count
-    arrays, tables = signals.arrays, signals.notes["tables"]
-    rows = csr_array((arrays["table_values"], arrays["table_items"], arrays["table_starts"]))
-    values = signals.values(
-        signals.query(histories), np.tile(np.arange(count, dtype=np.int32), (len(histories), 1))
-    )
-    for name in ("ease", "text", "soon_after"):
-        table = rows[np.arange(count) * len(tables) + tables.index(name)]
-        plain = (
-            histories.matrix(count, histories.lengths[histories.owners] ** -0.5) @ table
-        ).toarray()
-        np.testing.assert_allclose(values[signals.names.index(name)], np.arcsinh(plain), atol=1e-4)
+    (starts, items, entries), numbers = signals.lookups[:2]
+    values = np.empty((len(histories), len(signals.names), count), np.float32)
+    everything = np.tile(np.arange(count, dtype=np.int32), (len(histories), 1))
+    signals.fill(signals.users(histories), everything, values)
+
+    def table(name):
+        own = entries * (numbers == signals.notes["tables"].index(name))
+        return csr_array((own, items, starts))[:count].toarray()
+
+    weights = histories.lengths[histories.owners] ** -0.5
+    plain = {name: histories.matrix(count, weights) @ table(name) for name in ("ease", "text")}
+    disliked = histories.matrix(count, weights * (histories.ratings < 3.5))
+    plain["low-rated together"] = disliked @ table("together")
+    broad = signals.arrays["item_vectors"][:, : signals.notes["vectors"]["broad_taste"]]
+    tastes = histories.matrix(count) @ broad
+    plain["broad_taste"] = tastes / np.linalg.norm(tastes, axis=1, keepdims=True) @ broad.T
+    for name, sums in plain.items():
+        squashed = sums / (1 + np.abs(sums) / 2) ** 0.75
+        np.testing.assert_allclose(values[:, signals.names.index(name)], squashed, atol=1e-4)
+
+
+def test_factors_span_what_an_exact_svd_does():
+    rng = np.random.default_rng(0)
+    matrix = (rng.random((200, 6)) @ rng.random((6, 40))).astype(np.float32)
+    matrix[:, 7] = 0
+    vectors, strengths = matrices.column_factors(csr_array(matrix), 9, seed=0)
+    _, exact, rows = np.linalg.svd(matrix)
+    np.testing.assert_allclose(strengths[:6], exact[:6], rtol=1e-2)
+    np.testing.assert_allclose(np.abs(rows[:6] @ vectors[:, :6]), np.eye(6), atol=0.05)
+    assert not vectors[7].any()
+    assert not vectors[:, 6:].any()
+
+
+def test_the_networks_gradient_equals_autograds():
+    torch, rng = pytest.importorskip("torch"), np.random.default_rng(0)
+    weights, outputs, values = (rng.normal(size=s).astype("f") for s in ((4, 5), 4, (3, 5, 7)))
+    targets, padding = rng.random((3, 7), np.float32), np.zeros((3, 7), np.float32)
+    by_unit = np.zeros_like(weights)
+    learning._add_gradient(weights, outputs, values, targets, padding, np.arange(3), by_unit)
+    plain = torch.tensor(weights, requires_grad=True)
+    units = plain @ torch.tensor(values)
+    logits = torch.tensor(outputs) @ torch.cat([units[:, :1], units[:, 1:].relu()], dim=1)
+    (-logits.log_softmax(dim=1) * torch.tensor(targets)).sum().backward()
+    np.testing.assert_allclose(outputs[:, None] * by_unit, plain.grad, atol=1e-4)
+
+
+def test_the_number_of_cores_does_not_change_the_model(shop, fitted, monkeypatch):
+    monkeypatch.setattr(fitting, "core_count", lambda: 1)
+    alone = whyrec.fit(shop[0], items=shop[1])
+    np.testing.assert_equal(alone.model.arrays, fitted.model.arrays)
+
+
+def test_one_request_gives_the_same_numbers_interpreted_as_compiled(fitted, run, tmp_path):
+    fitted.save(tmp_path)
+    for user in fitted.users[:2]:
+        printed = run("recommend", tmp_path, "--user", user, "--json").stdout
+        assert json.loads(printed) == whyrec.load(tmp_path).recommend(user).to_dict()
 
 
 @pytest.mark.parametrize("settings", [{}, {"shortlist": 10, "aspect_signals": True}])

@@ -57,7 +57,7 @@ class Run:
 
 
 class Part(NamedTuple):
-    """One source of score. `explain.reasons` has the words for each `kind`."""
+    """One source of score. `explain.wording` has the words for each `kind`."""
 
     kind: str
     item: int = -1
@@ -106,6 +106,9 @@ class Model(ABC, Generic[SettingsT]):
     @abstractmethod
     def likeness(self, items: NDArray[np.int32]) -> Scores:
         """A row for each of `items`: how like it every item is. 0 or less means unrelated."""
+
+    def warm(self) -> None:
+        """Load whatever makes scoring quick, but is not worth loading for one request."""
 
     def shortlist(self, histories: Histories) -> Lists:
         """Unseen items that outscore all others, in ascending order, with their scores.

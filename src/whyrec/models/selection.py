@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def strongest_places(sizes: NDArray[np.float32], count: int, places: NDArray[np.int32]) -> int:
+def strongest_places(sizes: NDArray[np.float32], count: int, places: NDArray[np.uint32]) -> int:
     """Write the places of the `count` greatest sizes above 0, in order, and say how many there are.
 
-    `places` needs one spare entry. Ties go to the earlier place.
+    `places` is longer than `sizes`. Ties go to the earlier place.
     """
     # Bisection on the bits, which order as the floats do. Counting has no branch to mispredict,
     # so this is several times quicker than quickselect.
@@ -17,17 +17,22 @@ def strongest_places(sizes: NDArray[np.float32], count: int, places: NDArray[np.
         middle, reaching = np.int32(floor + (ceiling - floor) // 2), np.int32(0)
         for i in range(len(bits)):
             reaching = np.int32(reaching + (bits[i] >= middle))
-        if reaching >= count:
-            floor = middle
-            if reaching == count:
-                above = 0
-                break
-        else:
+        if reaching < count:
             ceiling, above = middle, int(reaching)
-    ties, found = count - above, 0
+            continue
+        floor = middle
+        if reaching == count:
+            break
+    found = 0
     for i in range(len(bits)):
-        places[found] = i
-        tied = 1 if bits[i] == floor else 0
-        found += (1 if bits[i] > floor else 0) + (tied if ties > 0 else 0)
+        places[np.uint64(found)] = i
+        found += 1 if bits[i] >= floor else 0
+    if found <= count:
+        return found
+    ties, kept = count - above, 0
+    for place in places[:found]:
+        places[np.uint64(kept)] = place
+        tied = 1 if bits[place] == floor else 0
+        kept += 1 - tied + (tied if ties > 0 else 0)
         ties -= tied
-    return found
+    return kept

@@ -84,9 +84,11 @@ class TrainingData:
     def histories(self) -> Histories:
         """Every user's history, in the order of `user_ids`, each sorted by item."""
         rows = self.entry_rows
-        starts = np.searchsorted(self.row_users[rows], np.arange(self.user_count + 1))
+        lengths = np.bincount(self.row_users + 1, minlength=self.user_count + 1)[1:]
         columns = self.row_items[rows], self.row_ratings[rows], self.row_days[rows]
-        return Histories(starts, *columns, np.arange(self.user_count, dtype=np.int32))
+        return Histories(
+            np.r_[0, lengths.cumsum()], *columns, np.arange(len(lengths), dtype=np.int32)
+        )
 
     @cached_property
     def features(self) -> Features:

@@ -14,7 +14,7 @@ from whyrec.ranking.histories import Histories
 Scores = NDArray[np.float32]
 # Scores held at once by one thread: few enough to stay in the processor's cache.
 BLOCK_SCORES = 2_000_000
-_SHORTLISTS_AT_ONCE = 128
+_SHORTLISTS_AT_ONCE = 512
 _FOLDS = 16
 
 
@@ -39,13 +39,20 @@ def top_k(scores: Scores, k: int) -> Lists:
         floor = np.maximum(floor, np.partition(peaks, -k, axis=1)[:, -k])
     rows, items = np.divmod(np.flatnonzero(scores >= floor[:, None]), max(width, 1))
     values = scores[rows, items]
-    order = np.lexsort((-values, rows))
-    ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    ranks = np.arange(len(rows)) - np.searchsorted(rows, np.arange(count))[rows]
+    order = _by_row_and_falling_value(rows, values)
     kept = ranks < k
     lists = Lists(np.full((count, k), -1, np.int32), np.full((count, k), -np.inf, np.float32))
     places, chosen = (rows[kept], ranks[kept]), order[kept]
     lists.items[places], lists.scores[places] = items[chosen], values[chosen]
     return lists
+
+
+def _by_row_and_falling_value(rows: NDArray[np.int64], values: Scores) -> NDArray[np.int64]:
+    """`np.lexsort((-values, rows))` but quicker, by sorting one key of integers."""
+    bits = (values.astype(np.float32) + 0).view(np.int32)  # adding 0 makes -0 into 0
+    rising = np.where(bits < 0, bits ^ 0x7FFFFFFF, bits)
+    return np.argsort((rows << 32) - rising, kind="stable")
 
 
 def hide(scores: Scores, histories: Histories, allowed: NDArray[np.bool_] | None = None) -> Scores:

@@ -1,6 +1,7 @@
 """The `Recommender`: a fitted model behind callers' ids, with filters and explanations."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -23,8 +24,6 @@ from whyrec.recommender.catalogue import Id, id_text
 from whyrec.recommender.filters import Where
 from whyrec.recommender.live import LiveModel
 from whyrec.recommender.ranker import REASONS_EXPLAINED, Ranker, Ranking
-
-WARMING_CALLS = 4
 
 
 class Recommender(LiveModel):
@@ -69,10 +68,9 @@ class Recommender(LiveModel):
 
     def warm(self) -> None:
         """Do now the work that the first requests would otherwise wait for."""
-        for part in (self.overlay, self.opinions, self.catalogue.attributes):
+        for part in (self.model, self.overlay, self.opinions, self.catalogue.attributes):
             part.warm()
-        # A model may put off compiling its quick path until it has been asked a few times.
-        for user in [None, *[self.data.user_ids[0]] * WARMING_CALLS]:
+        for user in (None, self.data.user_ids[0]):
             self.recommend(user)
         self.recommend(liked=[self.catalogue.ids[0]])
 
@@ -206,7 +204,10 @@ class Recommender(LiveModel):
         """
         self.catch_up()
         k, allowed = self._checked(k), self.allowed(where, only, exclude)
-        ids, histories = self.data.user_ids, self.data.histories
+        with ThreadPoolExecutor(1) as pool:  # one needs the GIL, and the other hardly does
+            warming = pool.submit(self.model.warm)
+            ids, histories = self.data.user_ids, self.data.histories
+            warming.result()
         edited = set(self.overlay.edited_users)
         if edited or users is not None:
             chosen = ~ids.is_in(list(edited))
@@ -273,14 +274,13 @@ class Recommender(LiveModel):
         return min(k, self.data.item_count)
 
     def _table(self, users: pl.Series, lists: Lists) -> pl.DataFrame:
-        owners, ranks = np.nonzero(lists.items >= 0)
-        return pl.DataFrame(
-            {
-                "user": users.gather(owners),
-                "item": self.data.item_ids.gather(lists.items[owners, ranks]),
-                "rank": (ranks + 1).astype(np.int32),
-                "score": lists.scores[owners, ranks],
-            }
+        filled = lists.items >= 0
+        owners, ranks = (np.extract(filled, a) for a in np.indices(filled.shape, np.uint32))
+        return pl.select(
+            user=pl.lit(users).gather(owners),
+            item=pl.lit(self.data.item_ids).gather(lists.items[filled].view(np.uint32)),
+            rank=ranks.view(np.int32) + 1,
+            score=lists.scores[filled],
         )
 
 

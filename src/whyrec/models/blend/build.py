@@ -5,21 +5,30 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, eye_array, vstack
 
 from whyrec.models.base import Arrays
 from whyrec.models.blend import content, layout, matrices
+from whyrec.models.blend.kernels import Table
 from whyrec.models.blend.settings import BlendSettings
-from whyrec.models.blend.signals import Signals
+from whyrec.models.blend.signals import LEAST_TERM, Signals
 from whyrec.models.blend.timing import Timeline
-from whyrec.models.neighbours import ease_weights, heaviest_columns, product, strongest
+from whyrec.models.neighbours import (
+    ease_weights,
+    exact_product,
+    heaviest_columns,
+    parts_of,
+    product,
+    strongest,
+)
 from whyrec.models.popular import mean_ratings
 from whyrec.models.training_data import TrainingData
 
 BROAD_RANK, FINE_RANK, CONTENT_RANK = 16, 80, 64
-# The tables of a large catalogue are cut shorter, so that each has at most about this many entries.
-TABLE_ENTRIES = 2_000_000
-SHORTEST_ROW = 25
+# Entries in a table's row, by the number of items. Long rows help only small, dense catalogues.
+ROW_LENGTHS = {5000: 200, 10_000: 100, 20_000: 50, 40_000: 50, 80_000: 25}
+# The table of users' own words has at most about this many entries, or this many in a row.
+USER_TABLE_ENTRIES, SHORTEST_USER_ROW = 2_000_000, 25
 # Below this mean rating an item loses score, whatever the fitted weights say.
 BADLY_RATED = 2.8
 
@@ -52,7 +61,8 @@ def build_signals(
     data: TrainingData, words: csr_array | None, settings: BlendSettings, seed: int
 ) -> Signals:
     """`words` is `content.review_words` for these rows, or None to leave text out."""
-    found = _Found(min(settings.neighbours, max(SHORTEST_ROW, TABLE_ENTRIES // data.item_count)))
+    usual = np.interp(data.item_count, [*ROW_LENGTHS], [*ROW_LENGTHS.values()])
+    found = _Found(settings.neighbours or int(usual))
     chosen = data.histories.matrix(data.item_count)
     _add_choices(found, data, chosen)
     if words is not None:
@@ -101,7 +111,8 @@ def _add_text(found: _Found, data: TrainingData, words: csr_array) -> None:
     items, users = content.text_profiles(data, words)
     if items.nnz:
         found.add_profile("text", items)
-        length = min(2 * found.row_length, max(SHORTEST_ROW, TABLE_ENTRIES // data.user_count))
+        length = max(SHORTEST_USER_ROW, USER_TABLE_ENTRIES // data.user_count)
+        length = min(length, 2 * found.row_length)
         found.tables["own_words"] = product(users, matrices.flipped(items), length, diagonal=True)
 
 
@@ -175,21 +186,25 @@ def _pack(found: _Found, data: TrainingData) -> Signals:
     vectors = {
         name: found.item_vectors[name] for name in layout.VECTORS if name in found.item_vectors
     }
-    arrays = found.arrays | _shortlisting(found, items, users) | _interleaved(tables, items, users)
+    rows, numbers = _joined(tables, items, users)
+    weights = np.array([layout.TABLES[name][1] for name in tables], np.float32)
+    weighted = csr_array((rows.data * weights[numbers], rows.indices, rows.indptr), rows.shape)
+    arrays = found.arrays | _shortlisting(found, weighted) | _named("table", rows)
+    arrays["table_numbers"] = numbers
     arrays["item_vectors"] = np.hstack([np.zeros((items, 0)), *vectors.values()], dtype=np.float32)
     arrays["user_vectors"] = np.pad(
         np.hstack([np.zeros((users - 1, 0)), *found.user_vectors], dtype=np.float32),
         ((0, 1), (0, 0)),
     )
-    arrays["item_facts"] = np.array([*found.item_facts.values()], np.float32)
-    widths = {name: rows.shape[1] for name, rows in vectors.items()}
+    arrays["item_facts"] = np.stack([*found.item_facts.values()], 1, dtype=np.float32)
+    widths = {name: each.shape[1] for name, each in vectors.items()}
     return Signals(
         arrays,
         found.notes | {"tables": [*tables], "vectors": widths, "item_facts": [*found.item_facts]},
     )
 
 
-def _shortlisting(found: _Found, items: int, users: int) -> Arrays:
+def _shortlisting(found: _Found, weighted: csr_array) -> Arrays:
     """One table and a prior, for a first score of (weighted sum of the tables + 0.3) x demand."""
     counts = np.expm1(found.item_facts["popularity"])
     demand = (1 + counts) ** 0.4 * np.exp(found.arrays["bad_rating"])
@@ -197,35 +212,35 @@ def _shortlisting(found: _Found, items: int, users: int) -> Arrays:
         demand *= np.sqrt(
             0.2 + 0.5 * counts / counts.mean() + 0.7 * np.exp(found.item_facts["trend_medium"])
         )
-    total = sum(
-        layout.TABLES[name][1] * table
-        for name, table in found.tables.items()
-        if layout.TABLES[name][1]
-    )
-    table = strongest(
-        matrices.scaled(csr_array(total).maximum(0), columns=demand), 3 * found.row_length
-    )
-    return {
-        "first_starts": np.pad(table.indptr.astype(np.int64), (0, users), mode="edge"),
-        "first_items": table.indices.astype(np.int32),
-        "first_values": table.data,
-        "prior": (0.3 * demand).astype(np.float32),
+    demand = demand.astype(np.float32)
+    item_rows = eye_array(len(counts), weighted.shape[0], format="csr")
+    table = exact_product(item_rows, weighted, 3 * found.row_length, worth=demand)
+    table.data *= demand[table.indices]
+    table.data += LEAST_TERM
+    table.resize(weighted.shape)
+    return _named("first", table) | {
+        "prior": 0.3 * demand,
         "by_prior": np.argsort(-demand, kind="stable").astype(np.int32),
     }
 
 
-def _interleaved(tables: dict[str, csr_array], items: int, users: int) -> Arrays:
-    """All tables in one, with each source's rows side by side in memory."""
-    firsts = [items if name in layout.USER_TABLES else 0 for name in tables]
-    lengths = np.zeros((items + users, len(tables)), np.int64)
-    for column, (first, table) in enumerate(zip(firsts, tables.values(), strict=True)):
-        lengths[first : first + table.shape[0], column] = np.diff(table.indptr)
-    starts = np.r_[0, np.cumsum(lengths)]
-    columns, values = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
-    for column, (first, table) in enumerate(zip(firsts, tables.values(), strict=True)):
-        rows = (first + np.arange(table.shape[0])) * len(tables) + column
-        places = np.arange(table.nnz) + np.repeat(
-            starts[rows] - table.indptr[:-1], np.diff(table.indptr)
-        )
-        columns[places], values[places] = table.indices, table.data
-    return {"table_starts": starts, "table_items": columns, "table_values": values}
+def _joined(
+    tables: dict[str, csr_array], items: int, users: int
+) -> tuple[csr_array, NDArray[np.uint8]]:
+    """A row for each item and then each user, with its entries of all tables, and their tables."""
+    stacked = vstack([*tables.values(), csr_array((1, items), dtype=np.float32)], "csr")
+    # A table has rows for items or for users. The others get the last row, which is empty.
+    rows, first = np.full((items + users, len(tables)), -1, np.int32), 0
+    for column, (name, table) in enumerate(tables.items()):
+        own = rows[items * (name in layout.USER_TABLES) :, column]
+        own[: table.shape[0]] = np.arange(first, first := first + table.shape[0])
+    apart = stacked[rows.ravel()]
+    numbers = np.tile(np.arange(len(tables), dtype=np.uint8), len(rows))
+    joined = csr_array(
+        (apart.data, apart.indices, apart.indptr[:: len(tables)]), (len(rows), items)
+    )
+    return joined, numbers.repeat(np.diff(apart.indptr))
+
+
+def _named(name: str, table: csr_array) -> Arrays:
+    return dict(zip((f"{name}_{part}" for part in Table._fields), parts_of(table), strict=True))

@@ -1,17 +1,23 @@
 """Fit the mixing networks on rows hidden from the signals, then build the signals on all rows."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from whyrec import progress
+from whyrec.cores import core_count
 from whyrec.data.corpus import DISLIKED_BELOW
 from whyrec.models.base import Arrays
-from whyrec.models.blend import content, goals, network
+from whyrec.models.blend import content, goals, learning
 from whyrec.models.blend.build import build_signals, has_times
+from whyrec.models.blend.kernels import Floats
+from whyrec.models.blend.learning import Examples
+from whyrec.models.blend.network import Network
 from whyrec.models.blend.settings import BlendSettings
 from whyrec.models.blend.signals import Signals
 from whyrec.models.training_data import TrainingData
@@ -24,7 +30,7 @@ ROWS_FOR_ALL_FOLDS, MOST_USERS = 300_000, 20_000
 MOST_EXAMPLES = 14_000
 TIME_FOLDS = ((0.87, 1.0), (0.78, 0.91), (0.69, 0.82))
 # All of a time fold's users choose from the same few trending items, so it holds less information.
-NEXT_PENALTY = 5
+PENALTIES = {"else": 1, "next": 5}
 # Where the weights start, and stay if there is too little data to say better.
 GUESS = {
     "together": 0.5,
@@ -37,7 +43,9 @@ GUESS = {
     "mean_rating": 0.3,
 }
 SHARE_SAMPLE = 3000
-_BLOCK = 256
+# Each fold that runs at once holds its own tables, which is most of the memory of a large fit.
+MOST_THREADS = 4
+_BLOCK = 512
 
 
 class Fold(NamedTuple):
@@ -52,12 +60,17 @@ class Fold(NamedTuple):
 class Lesson(NamedTuple):
     """What one fold teaches."""
 
-    goal: str
     names: list[str]
-    examples: network.Examples
+    examples: Examples
     user_facts: NDArray[np.float32]
     """Of a sample of the fold's known users, beside whether each has a held-out row."""
     came_back: NDArray[np.bool_]
+
+
+class Trained(NamedTuple):
+    network: Network
+    typical: Floats
+    lessons: list[Lesson]
 
 
 def fit_blend(
@@ -67,34 +80,80 @@ def fit_blend(
     timed = "time" not in settings.without and settings.next_share != 0 and has_times(data)
     folds = [*_random_folds(data, rng), *(_time_folds(data) if timed else ())]
     words = None if "text" in settings.without else content.review_words(data)
-    lessons = []
-    with progress.task("Learning from held-out reviews", len(folds) + 1) as advance:
-        for fold in folds:
-            lessons.append(_learn_from(fold, data, words, settings, rng, seed))
-            advance(1)
-        signals = build_signals(data, words, settings, seed)
-        advance(1)
+    if settings.aspect_signals:
+        data.read_spans()  # once, and not in every thread
 
-    guess = np.array([GUESS.get(name, 0) for name in signals.names], np.float32)
-    arrays, networks, samples, sizes = dict(signals.arrays), [], [], {}
-    for goal, penalty in (("else", 1), ("next", NEXT_PENALTY)):
-        joined = _joined([each for each in lessons if each.goal == goal], signals, settings)
-        if goal == "else" or len(joined.targets):
-            step = len(joined.targets) // SHARE_SAMPLE + 1
-            samples.append(network.Examples(*(array[::step].copy() for array in joined)))
-            networks.append(network.train(joined, guess, penalty * settings.penalty, rng))
-            arrays |= {f"{goal}.{name}": array for name, array in networks[-1]._asdict().items()}
-            sizes[goal] = len(joined.targets)
-    if "next" in sizes:
-        ahead = [each for each in lessons if each.goal == "next"]
+    # Every job has its own generator and one BLAS thread, so the number of cores changes nothing.
+    pool = ThreadPoolExecutor(min(core_count(), MOST_THREADS))
+    with (
+        progress.task("Learning from held-out reviews", len(folds) + 1) as advance,
+        threadpool_limits(1, "blas"),
+    ):
+        try:
+            built = pool.submit(build_signals, data, words, settings, seed)
+            lessons = [
+                pool.submit(_learn_from, fold, data, words, settings, rng.spawn(1)[0], seed)
+                for fold in folds
+            ]
+            training = {}
+            for goal, factor in PENALTIES.items():
+                own = [job for job, fold in zip(lessons, folds, strict=True) if fold.goal == goal]
+                penalty = factor * settings.penalty
+                training[goal] = pool.submit(_train, built, own, penalty, rng.spawn(1)[0])
+            for wait in (built.result, *(job.result for job in lessons)):
+                wait()
+                advance(1)
+            trained = {goal: job.result() for goal, job in training.items()}
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return _assembled(built.result(), trained, settings)
+
+
+def _assembled(
+    signals: Signals, trained: dict[str, Trained], settings: BlendSettings
+) -> tuple[BlendSettings, Arrays, dict[str, Any]]:
+    examples = {goal: [e.examples for e in each.lessons] for goal, each in trained.items()}
+    if not learning.count_of(examples["next"]):
+        del examples["next"]
+    networks = [trained[goal].network for goal in examples]
+    typical = trained["else"].typical
+    typical[: signals.personal_count] = 0
+    arrays = signals.arrays | {
+        "network_weights": np.stack([network.weights for network in networks]),
+        "network_outputs": np.stack([network.outputs for network in networks]),
+        "typical": typical,
+    }
+    if "next" in examples:
         arrays["return_weights"] = weights = goals.fit_returns(
-            np.hstack([each.user_facts for each in ahead]),
-            np.hstack([each.came_back for each in ahead]),
+            np.hstack([each.user_facts for each in trained["next"].lessons]),
+            np.hstack([each.came_back for each in trained["next"].lessons]),
         )
         if settings.next_share is None:
+            samples = [learning.thinned(each, SHARE_SAMPLE) for each in examples.values()]
             share = goals.choose_next_share(networks, samples, signals.names, weights)
             settings = settings.model_copy(update={"next_share": share})
+    sizes = {goal: learning.count_of(each) for goal, each in examples.items()}
     return settings, arrays, signals.notes | {"validation_users": sizes}
+
+
+def _train(
+    built: Future[Signals], folds: list[Future[Lesson]], penalty: float, rng: np.random.Generator
+) -> Trained:
+    names = built.result().names
+    lessons = [_aligned(fold.result(), names) for fold in folds]
+    guess = np.array([GUESS.get(name, 0) for name in names], np.float32)
+    return Trained(*learning.train([e.examples for e in lessons], guess, penalty, rng), lessons)
+
+
+def _aligned(lesson: Lesson, names: list[str]) -> Lesson:
+    """With the final model's signals. One that the fold lacked is 0."""
+    if lesson.names == names:
+        return lesson
+    found = lesson.examples.values
+    values = np.zeros((len(found), len(names), found.shape[2]), np.float32)
+    for name in set(names) & set(lesson.names):
+        values[:, names.index(name)] = found[:, lesson.names.index(name)]
+    return lesson._replace(names=names, examples=lesson.examples._replace(values=values))
 
 
 def _learn_from(
@@ -114,10 +173,9 @@ def _learn_from(
     step = len(users) // MOST_USERS + 1
     users = np.r_[users[came_back][::step], users[~came_back][::step]]
     return Lesson(
-        fold.goal,
         signals.names,
         _examples(signals, known, fold, settings, rng),
-        signals.query(known.histories.take(users)).facts,
+        signals.users(known.histories.take(users)).facts,
         fold.held_out.lengths[users] > 0,
     )
 
@@ -153,60 +211,29 @@ def _examples(
     fold: Fold,
     settings: BlendSettings,
     rng: np.random.Generator,
-) -> network.Examples:
+) -> Examples:
     """The shortlists that hold a held-out item, with their signals."""
-    held_out, wanted = fold.held_out, fold.quota
+    held_out = fold.held_out
     users = np.flatnonzero((held_out.lengths > 0) & (known.histories.lengths > 0))
     users = rng.permutation(users)[:MOST_USERS]
     # An item with no known row is in the catalogue only because it is held out, which would leak.
     reviewed = np.r_[np.bincount(known.row_items, minlength=known.item_count) > 0, False]
-    blocks = []
+    most, size = min(fold.quota, len(users)), min(settings.shortlist, signals.item_count)
+    values = np.empty((most, len(signals.names), size), np.float32)
+    targets, padding = np.empty((2, most, size), np.float32)
+    count = 0
     for block in np.array_split(users, len(users) // _BLOCK + 1):
-        query, hidden = signals.query(known.histories.take(block)), held_out.take(block)
-        candidates, _ = signals.shortlists(query, settings.shortlist)
-        worth = (
-            np.where(hidden.ratings < DISLIKED_BELOW, settings.disliked_weight, 1)
-            / hidden.lengths[hidden.owners] ** 0.7
-        )
+        seen, hidden = known.histories.take(block), held_out.take(block)
+        candidates, _ = signals.shortlists(signals.users(seen), seen, size)
+        worth = np.where(hidden.ratings < DISLIKED_BELOW, settings.disliked_weight, 1)
+        worth = worth / hidden.lengths[hidden.owners] ** 0.7
         # The networks are not to win back what a bad rating costs an item.
         worth *= np.exp(signals.arrays["bad_rating"][hidden.items])
-        targets = (metrics.gains(candidates, hidden, worth) * reviewed[candidates]).astype(
-            np.float32
-        )
-        padding = np.where(reviewed[candidates], np.float32(0), np.float32(-np.inf))
-        useful = targets.any(axis=1)
-        blocks.append(
-            (
-                signals.values(query, candidates).transpose(1, 2, 0)[useful],
-                targets[useful],
-                padding[useful],
-            )
-        )
-        if (wanted := wanted - int(useful.sum())) <= 0:
+        gains = metrics.gains(candidates, hidden, worth) * reviewed[candidates]
+        useful = np.flatnonzero(gains.any(axis=1))[: most - count]
+        rows, candidates = slice(count, count := count + len(useful)), candidates[useful]
+        targets[rows], padding[rows] = gains[useful], np.where(reviewed[candidates], 0, -np.inf)
+        signals.fill(signals.users(seen.take(useful)), candidates, values[rows])
+        if count == most:
             break
-    return network.Examples(*map(np.concatenate, zip(*blocks, strict=True)))
-
-
-def _joined(lessons: list[Lesson], signals: Signals, settings: BlendSettings) -> network.Examples:
-    """All folds' examples, with the final model's signals. One that a fold lacked is 0 there."""
-    shape = (
-        sum(len(each.examples.targets) for each in lessons),
-        min(settings.shortlist, signals.item_count),
-    )
-    joined = network.Examples(
-        np.zeros((*shape, len(signals.names)), np.float32),
-        np.zeros(shape, np.float32),
-        np.zeros(shape, np.float32),
-    )
-    first = 0
-    for _, names, found, *_ in lessons:
-        rows = slice(first, first := first + len(found.targets))
-        joined.targets[rows], joined.padding[rows] = found.targets, found.padding
-        if names == signals.names:
-            joined.values[rows] = found.values
-        else:
-            for name in set(names) & set(signals.names):
-                joined.values[rows, :, signals.names.index(name)] = found.values[
-                    ..., names.index(name)
-                ]
-    return joined
+    return Examples(values[:count], targets[:count], padding[:count])

@@ -1,12 +1,17 @@
 """Serving two goals with one list: what else a user would like, and what they will want next."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
 
 from whyrec.models.blend import layout
 from whyrec.models.blend.kernels import Floats
-from whyrec.models.blend.network import Examples, Network
+from whyrec.models.blend.network import Network
 from whyrec.ranking import metrics, top_k
+
+if TYPE_CHECKING:
+    from whyrec.models.blend.learning import Examples
 
 # Tried in this order. The first is about the best for the geometric mean of the two goals' NDCG.
 NEXT_SHARES = (0.45, 0.35, 0.25, 0.17, 0.1, 0.05)
@@ -20,7 +25,7 @@ _K = 20
 
 def return_terms(facts: Floats) -> Floats:
     """What a user's chance of coming back is predicted from: a row for each term."""
-    length, _, idle_for, span = facts
+    length, _, idle_for, span, _ = facts
     bends = [np.minimum(length, np.log(knot)) for knot in (2, 3, 5, 8)]
     terms = [np.ones_like(length), length, *bends, idle_for, np.maximum(idle_for, -1), span]
     return np.array(terms, np.float32)
@@ -40,20 +45,20 @@ def mix(lifts: Floats, facts: Floats, return_weights: Floats, next_share: float)
     # Those who are likely to come back soon are those for whom "next" matters most.
     likely = np.exp(np.clip(RETURN_POWER * return_weights @ return_terms(facts), -3, 3))
     odds = np.exp(np.clip(lifts, -60, 60))
-    weights = np.stack([np.full_like(likely, 1 - next_share), next_share * likely]) / odds.sum(
-        axis=2
-    )
-    return np.asarray(np.log((odds * (weights / weights.sum(axis=0))[:, :, None]).sum(axis=0)))
+    weights = np.stack([np.full_like(likely, 1 - next_share), next_share * likely])
+    weights /= odds.sum(axis=2)
+    odds *= (weights / weights.sum(axis=0))[:, :, None]
+    return np.asarray(np.log(odds[0] + odds[1]))
 
 
 def choose_next_share(
-    networks: list[Network], samples: list[Examples], names: list[str], return_weights: Floats
+    networks: list[Network], samples: list["Examples"], names: list[str], return_weights: Floats
 ) -> float:
     """The largest share that leaves "else" well ahead of its rivals, or as far as "next" is."""
     leads = []
     for values, targets, padding in samples:
-        by_signal = np.ascontiguousarray(values.transpose(2, 0, 1))
-        lifts = np.stack([network(by_signal) for network in networks]) + padding
+        by_signal = values.transpose(1, 0, 2)
+        lifts = np.array([[network(user) for user in values] for network in networks]) + padding
         lifts -= lifts.max(axis=2, keepdims=True)
         facts = by_signal[-len(layout.USER_FACTS) :, :, 0]
         rivals = [by_signal[names.index(name)] + padding for name in RIVALS if name in names]

@@ -1,55 +1,78 @@
-"""The two loops that score a history. They do only float32 sums and products."""
+"""The loops that score histories, one user at a time so that their numbers stay in the cache.
 
-import sys
-from collections.abc import Callable
-from functools import cache, wraps
-from typing import Any
+Unsigned indices spare Numba's test for negative ones.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from whyrec.models.selection import strongest_places
+from whyrec.models import selection
+from whyrec.models.blend.compiling import compiled_when_busy, dot, helper, prefetch
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
 Starts = NDArray[np.int64]
+Room = tuple[NDArray[np.int16], NDArray[np.uint32]]
 
 # Items outside the shortlist score from TAIL to TAIL + 1, and those in it at least LOWEST.
 TAIL, LOWEST = -9.0, -7.5
-_INTERPRETED_CALLS, _INTERPRETED_ENTRIES = 2, 60
+# How far ahead rows are fetched. Waiting for memory would otherwise be a third of the time.
+_SOURCES_AHEAD, _ITEMS_AHEAD = 2, 6
+_HALF, _ONE, _ZERO = np.float32(0.5), np.float32(1), np.float32(0)
+
+strongest_places = helper(selection.strongest_places)
 
 
-def compiled_when_busy(function: Callable[..., None]) -> Callable[..., None]:
-    """Loading Numba takes longer than one short history does in Python, with the same result."""
-    calls = 0
+class Users(NamedTuple):
+    """A batch of users. Each has sources (rows to look up): their own, then their items'."""
 
-    @cache
-    def compiled() -> Callable[..., None]:
-        import numba.extending
+    starts: Starts
+    sources: Ints
+    weights: Floats
+    """For each source, a column for each of `layout.WEIGHTINGS`."""
+    periods: Ints
+    """For each source, the dimension of the vectors that stands for its date, or -1."""
+    facts: Floats
+    """`[fact, user]`."""
 
-        numba.extending.register_jitable(strongest_places)
-        return numba.njit(cache=True, nogil=True)(function)
 
-    @wraps(function)
-    def call(starts: Starts, *arguments: Any) -> None:
-        nonlocal calls
-        calls += 1
-        brief = calls <= _INTERPRETED_CALLS and starts[-1] <= _INTERPRETED_ENTRIES
-        (function if brief and "numba" not in sys.modules else compiled())(starts, *arguments)
+class Table(NamedTuple):
+    """Compressed rows of items and their values."""
 
-    return call
+    starts: Starts
+    items: Ints
+    values: Floats
+
+
+class Lookups(NamedTuple):
+    """Where the signals come from, in their order."""
+
+    tables: Table
+    """A row for each source, with its entries of every table."""
+    table_numbers: NDArray[np.uint8]
+    """Which table each entry is of."""
+    signal_of: NDArray[np.uint8]
+    """For each weighting and table, its signal or, if it has none, `table_signals`."""
+    table_signals: int
+    """How many signals the tables give."""
+    item_vectors: Floats
+    """Several vectors end to end. The first are summed over a history, and the last are users'."""
+    user_vectors: Floats
+    vector_starts: Starts
+    summed_vectors: int
+    item_facts: Floats
+    """`[item, fact]`."""
 
 
 @compiled_when_busy
 def draw_shortlists(
-    starts: Starts,
-    sources: Ints,
-    weights: Floats,
+    users: Users,
     seen_starts: Starts,
     seen: Ints,
-    row_starts: Starts,
-    row_items: Ints,
-    row_values: Floats,
+    table: Table,
     prior: Floats,
     by_prior: Ints,
     shortlists: Ints,
@@ -61,84 +84,193 @@ def draw_shortlists(
     `cutoffs` gets the least such value, and `tail_scores`, unless it is empty, every item's score
     for the case that it is not shortlisted.
     """
-    size = shortlists.shape[1]
-    sums, met_by = np.zeros(len(prior), np.float32), np.full(len(prior), -1, np.int32)
-    met, values = np.empty(len(prior) + 1, np.int32), np.empty(len(prior), np.float32)
-    places = np.empty(size + 1, np.int32)
-    for user in range(len(starts) - 1):
+    size, (row_starts, row_items, row_values) = shortlists.shape[1], table
+    # Every term is positive, so a sum of 0 means an item that has not been met.
+    sums = np.zeros(len(prior), np.float32)
+    met, values = np.empty(len(prior) + 1, np.uint32), np.empty(len(prior), np.float32)
+    places = np.empty(len(prior) + 1, np.uint32)
+    for user in range(len(shortlists)):
         own = seen[seen_starts[user] : seen_starts[user + 1]]
         for item in own:
-            met_by[item] = user
+            sums[item] = 1
         count = 0
-        for entry in range(starts[user], starts[user + 1]):
-            weight = weights[entry, 0]
-            first, stop = row_starts[sources[entry]], row_starts[sources[entry] + 1]
-            # Unsigned indices spare Numba's test for negative ones.
-            for place in range(np.uint64(first), np.uint64(stop)):
+        for entry in range(users.starts[user], users.starts[user + 1]):
+            weight, source = users.weights[entry, 0], users.sources[entry]
+            fetch_ahead(table, users.sources, entry)
+            for place in range(np.uint64(row_starts[source]), np.uint64(row_starts[source + 1])):
                 item = np.uint32(row_items[place])
-                met[np.uint32(count)] = item
-                count += 1 if met_by[item] != user else 0
-                met_by[item] = user
-                sums[item] += weight * row_values[place]
+                before = sums[item]
+                met[np.uint64(count)], sums[item] = item, before + weight * row_values[place]
+                count += 1 if before == 0 else 0
         for item in by_prior[: size + len(own)]:
-            met[count] = item
-            count += 1 if met_by[item] != user else 0
+            met[np.uint64(count)] = item
+            count += 1 if sums[np.uint32(item)] == 0 else 0
         for i in range(count):
-            values[i] = prior[met[i]] + sums[met[i]]
+            values[i], sums[met[i]] = prior[met[i]] + sums[met[i]], 0
+        for item in own:
+            sums[item] = 0
 
         cutoff = np.float32(np.inf)
         for slot in range(strongest_places(values[:count], size, places)):
             shortlists[user, slot] = met[places[slot]]
             cutoff = min(cutoff, values[places[slot]])
         cutoffs[user] = cutoff
-
         if len(tail_scores):
-            row, scale = tail_scores[user], np.float32(1) / cutoff
+            row, scale = tail_scores[user], _ONE / cutoff
             np.add(np.multiply(prior, scale, row), np.float32(TAIL), row)
             for i in range(count):
                 row[met[i]] = values[i] * scale + np.float32(TAIL)
-        for i in range(count):
-            sums[met[i]] = 0
-        for item in own:
-            sums[item] = 0
 
 
 @compiled_when_busy
-def sum_tables(
-    starts: Starts,
-    sources: Ints,
-    weights: Floats,
-    row_starts: Starts,
-    row_items: Ints,
-    row_values: Floats,
-    signal_of: Ints,
-    item_count: int,
+def score_candidates(
+    users: Users,
+    lookups: Lookups,
     candidates: Ints,
-    signals: Floats,
+    weights: Floats,
+    outputs: Floats,
+    values: Floats,
+    logits: Floats,
 ) -> None:
-    """Add to `signals[signal, user, candidate]` the table entries of each user's sources.
+    """Fill `values[user, signal, candidate]`, and each network's `logits[:, user, candidate]`.
 
-    A source has one row for each table, and `signal_of[table, weighting]` is a signal or -1.
+    With room in `values` for only one user, it ends with the last one's.
     """
-    tables = len(signal_of)
-    slot_of = np.full(item_count + 1, -1, np.int32)  # the spare place takes the padding, -1
-    slots, values = np.empty(item_count + 1, np.int32), np.empty(item_count + 1, np.float32)
-    for user in range(len(starts) - 1):
-        for slot in range(candidates.shape[1]):
-            slot_of[candidates[user, slot]] = slot
-        for entry in range(starts[user], starts[user + 1]):
-            for table in range(tables):
-                row, hits = sources[entry] * tables + table, 0
-                # Gathered without a branch, since whether an item is a candidate is unpredictable.
-                for place in range(np.uint64(row_starts[row]), np.uint64(row_starts[row + 1])):
-                    slot = slot_of[np.uint32(row_items[place])]
-                    slots[np.uint32(hits)], values[np.uint32(hits)] = slot, row_values[place]
-                    hits += 1 if slot >= 0 else 0
-                for weighting in range(weights.shape[1]):
-                    signal, weight = signal_of[table, weighting], weights[entry, weighting]
-                    if signal >= 0 and weight != 0:
-                        sums = signals[signal, user]
-                        for hit in range(hits):
-                            sums[np.uint32(slots[hit])] += weight * values[hit]
-        for item in candidates[user]:
-            slot_of[item] = -1
+    item_facts, room = lookups.item_facts, working_room(lookups)
+    for user in range(len(candidates)):
+        own, items = values[user % len(values)], candidates[user]
+        first, stop = users.starts[user], users.starts[user + 1]
+        vector = source_vectors(users, lookups, first, stop, False)[0]
+        own[:] = 0
+        personal = sum_sources(users, lookups, first, stop, vector, items, room, own)
+        sums = own[:personal].reshape(-1)
+        for i in range(len(sums)):
+            sums[i] = squashed(sums[i])
+        for fact in range(item_facts.shape[1]):
+            row = own[personal + fact]
+            for slot in range(len(items)):
+                row[slot] = item_facts[items[slot], fact]
+        for fact in range(len(users.facts)):
+            own[personal + item_facts.shape[1] + fact] = users.facts[fact, user]
+        for goal in range(len(weights)):
+            np.dot(outputs[goal], unit_values(weights[goal], own), logits[goal, user])
+
+
+@compiled_when_busy
+def split_by_source(users: Users, lookups: Lookups, items: Ints, shares: Floats) -> None:
+    """Fill `shares[source, signal, item]` with terms that sum to one user's personal signals.
+
+    It needs one spare signal.
+    """
+    room, vectors = working_room(lookups), source_vectors(users, lookups, 0, len(shares), True)
+    for entry in range(len(shares)):
+        sum_sources(users, lookups, entry, entry + 1, vectors[entry], items, room, shares[entry])
+    for signal in range(shares.shape[1]):
+        for slot in range(len(items)):
+            total = _ZERO
+            for entry in range(len(shares)):
+                total += shares[entry, signal, slot]
+            if total != 0:
+                shares[:, signal, slot] *= squashed(total) / total
+
+
+@helper
+def squashed(value: np.float32) -> np.float32:
+    """value / (1 + |value| / 2)^0.75, which tames large sums much as arcsinh does, but quicker."""
+    root = np.float32(math.sqrt(_ONE + _HALF * abs(value)))
+    return value / (root * np.float32(math.sqrt(root)))
+
+
+@helper
+def unit_values(weights: Floats, values: Floats) -> Floats:
+    """A network's linear term, and then its rectifiers, for each column of `values`."""
+    units: Floats = np.dot(weights, values)
+    rectified = units[1:].reshape(-1)
+    np.fmax(rectified, _ZERO, rectified)
+    return units
+
+
+@helper
+def source_vectors(
+    users: Users, lookups: Lookups, first: int, stop: int, apart: bool
+) -> NDArray[np.float64]:
+    """One user's vectors, end to end: as one row or, `apart`, as each source's term of that row."""
+    items, starts = lookups.item_vectors, lookups.vector_starts
+    total = np.zeros((1, items.shape[1]))
+    terms = np.zeros((stop - first, items.shape[1])) if apart else total
+    own = lookups.user_vectors[users.sources[first] - len(items)]
+    terms[0, items.shape[1] - len(own) :] = own
+    for entry in range(first + 1, stop):
+        row, item = (entry - first) * apart, users.sources[entry]
+        for column in range(starts[lookups.summed_vectors]):
+            terms[row, column] += items[item, column]
+        if users.periods[entry] >= 0:
+            terms[row, users.periods[entry]] += 1 / (stop - first - 1)
+    if apart:
+        total[0] = terms.sum(axis=0)
+    for block in range(lookups.summed_vectors):
+        squares = 1e-12
+        for column in range(starts[block], starts[block + 1]):
+            squares += total[0, column] * total[0, column]
+        terms[:, starts[block] : starts[block + 1]] *= 1 / math.sqrt(squares)
+    return terms
+
+
+@helper
+def fetch_ahead(table: Table, sources: Ints, entry: int) -> tuple[int, int]:
+    """Start to fetch the row of a source that soon follows this one, and say where it lies."""
+    soon = sources[min(entry + _SOURCES_AHEAD, len(sources) - 1)]
+    first, stop = table.starts[soon], table.starts[soon + 1]
+    prefetch(table.items, first, stop)
+    prefetch(table.values, first, stop)
+    return first, stop
+
+
+@helper
+def working_room(lookups: Lookups) -> Room:
+    """Each item's slot among the candidates or -1, and room for the places of a row's entries."""
+    size = len(lookups.item_facts) + 1  # the spare place takes the padding item, -1
+    return np.full(size, -1, np.int16), np.empty(size * lookups.signal_of.shape[1] + 1, np.uint32)
+
+
+@helper
+def sum_sources(
+    users: Users,
+    lookups: Lookups,
+    first: int,
+    stop: int,
+    vector: NDArray[np.float64],
+    items: Ints,
+    room: Room,
+    sums: Floats,
+) -> int:
+    """Add these sources' personal signals to `sums[signal, slot]`, and say how many signals."""
+    (row_starts, row_items, row_values), (slot_of, hits) = lookups.tables, room
+    numbers, signal_of = lookups.table_numbers, lookups.signal_of
+    for slot in range(len(items)):
+        slot_of[items[slot]] = slot
+    for entry in range(first, stop):
+        source, count = users.sources[entry], 0
+        prefetch(numbers, *fetch_ahead(lookups.tables, users.sources, entry))
+        # Gathered without a branch, since whether an item is a candidate is unpredictable.
+        for place in range(np.uint64(row_starts[source]), np.uint64(row_starts[source + 1])):
+            hits[np.uint64(count)] = place
+            count += 1 if slot_of[np.uint32(row_items[place])] >= 0 else 0
+        for weighting in range(len(signal_of)):
+            weight = users.weights[entry, weighting]
+            for hit in range(count if weight != 0 else 0):
+                at = hits[hit]
+                column = np.uint16(slot_of[np.uint32(row_items[at])])
+                sums[signal_of[weighting, numbers[at]], column] += weight * row_values[at]
+    sums[lookups.table_signals] = 0  # it took the terms that belong to no signal
+    starts = lookups.vector_starts
+    for slot in range(len(items)):
+        slot_of[items[slot]] = -1
+        soon = items[min(slot + _ITEMS_AHEAD, len(items) - 1)]
+        prefetch(lookups.item_vectors, soon, soon + 1)
+        prefetch(lookups.item_facts, soon, soon + 1)
+        for block in range(len(starts) - 1):
+            sums[lookups.table_signals + block, slot] = dot(
+                lookups.item_vectors, items[slot], vector, starts[block], starts[block + 1]
+            )
+    return lookups.table_signals + len(starts) - 1

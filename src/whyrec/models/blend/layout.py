@@ -53,7 +53,8 @@ ITEM_FACTS = {
 }
 # The kind of reason for an item that is below the catalogue's average on each of these.
 OPPOSITES = {"popularity": "niche", "trend_medium": "quiet", "mean_rating": "low_rating"}
-USER_FACTS = ("length", "mainstream", "idle_for", "span")
+# The weights of the last, which is always 1, are the networks' biases.
+USER_FACTS = ("length", "mainstream", "idle_for", "span", "one")
 
 # Kinds of reason that name an item of the history.
 PAIRWISE_KINDS = (

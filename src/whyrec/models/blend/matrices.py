@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from whyrec.models.neighbours import product, strongest
 
 NEAREST = 20
+_ITERATIONS = 5
 
 
 def from_pairs(
@@ -58,14 +59,26 @@ def nearest_share(similarity: csr_array) -> csr_array:
 def column_factors(
     matrix: csr_array, rank: int, seed: int
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """A vector for each column, and the singular values, padded with zeros to `rank`."""
-    from sklearn.utils.extmath import randomized_svd
+    """A vector for each column, and the singular values, padded with zeros to `rank`.
 
+    It is subspace iteration. scikit-learn's takes three times as long, in factorising tall
+    matrices, where the small Gram matrix is exact enough here.
+    """
     matrix = matrix[np.flatnonzero(np.diff(matrix.indptr) > 1)]
-    vectors, strengths = np.zeros((matrix.shape[1], rank), np.float32), np.zeros(rank, np.float32)
-    if found := min(rank, *matrix.shape):
-        _, strengths[:found], rows = randomized_svd(matrix, found, n_iter=4, random_state=seed)
-        vectors[:, :found] = rows.T * (strengths[:found] > 1e-4 * strengths[0])
-    # A column with no entries has only rounding noise, which must not be scaled up to a direction.
-    vectors[np.bincount(matrix.indices, minlength=len(vectors)) == 0] = 0
+    basis = np.random.default_rng(seed).standard_normal((matrix.shape[1], rank + 10), np.float32)
+    for _ in range(_ITERATIONS):
+        basis = matrix.T @ (matrix @ basis)
+        turn, lengths = _principal_axes(basis)
+        basis = basis @ (turn / lengths)
+    turn, lengths = _principal_axes(matrix @ basis)
+    vectors, strengths = np.zeros((len(basis), rank), np.float32), np.zeros(rank, np.float32)
+    found = min(rank, len(lengths))
+    vectors[:, :found], strengths[:found] = basis @ turn[:, :found], lengths[:found]
     return vectors, strengths
+
+
+def _principal_axes(tall: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Its right singular vectors and values, the greatest first, less those lost in rounding."""
+    squares, axes = np.linalg.eigh(tall.T @ tall)
+    kept = np.flatnonzero(squares > 1e-6 * squares.max(initial=0))[::-1]
+    return axes[:, kept], np.sqrt(squares[kept])

@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyrec.models.base import Arrays, Contributions, Model, Part, Run
-from whyrec.models.blend import goals, layout
-from whyrec.models.blend.kernels import LOWEST, TAIL, Floats, Ints
+from whyrec.models.blend import goals, kernels, layout
+from whyrec.models.blend.compiling import load_compiler
+from whyrec.models.blend.kernels import LOWEST, TAIL, Floats, Ints, Users
 from whyrec.models.blend.network import Network
 from whyrec.models.blend.settings import BlendSettings
-from whyrec.models.blend.signals import Query, Signals
+from whyrec.models.blend.signals import Signals
 from whyrec.models.training_data import TrainingData
 from whyrec.ranking import Histories, Lists
 
 if TYPE_CHECKING:
     from optuna import Trial
 
-_USERS_AT_ONCE = 48
 # What the tables count for in the likeness of two items.
 LIKENESS = {
     "together": 1.0,
@@ -32,14 +32,16 @@ LIKENESS = {
 
 
 class _Scored(NamedTuple):
-    """The working of some users' scores. The arrays end in `[user, candidate]`."""
+    """The working of some users' scores. Unless said, arrays end in `[user, candidate]`."""
 
-    query: Query
+    histories: Histories
+    users: Users
     candidates: Ints
     cutoffs: Floats
     values: Floats
+    """`[signal, candidate]`, of the last user."""
     baseline: Floats
-    """`[signal, user, 1]`: the signals of a typical item that nothing ties to the user."""
+    """`[signal, user]`: the signals of a typical item that nothing ties to the user."""
     lifts: Floats
     """For each network, the candidate's logit less the baseline's."""
     scores: Floats
@@ -56,6 +58,7 @@ class Blend(Model[BlendSettings]):
         super().__init__(settings, arrays, notes)
         self.signals = Signals(arrays, notes)
         self.signals.check_bounds()
+        self.networks = [*map(Network, arrays["network_weights"], arrays["network_outputs"])]
 
     @classmethod
     def fit(cls, data: TrainingData, settings: BlendSettings, run: Run) -> Self:
@@ -63,61 +66,55 @@ class Blend(Model[BlendSettings]):
 
         return cls(*fit_blend(data, settings, run.seed))
 
-    @cached_property
-    def networks(self) -> list[Network]:
-        return [
-            Network(*(self.arrays[f"{goal}.{name}"] for name in Network._fields))
-            for goal in self.notes["validation_users"]
-        ]
-
     def score(self, histories: Histories) -> Floats:
         scores = np.empty((len(histories), self.signals.item_count), np.float32)
-        for first in range(0, len(histories), _USERS_AT_ONCE):
-            rows = scores[first : first + _USERS_AT_ONCE]
-            scored = self._score(
-                histories
-                if len(rows) == len(scores)
-                else histories.between(first, first + _USERS_AT_ONCE),
-                rows,
-            )
-            real = scored.candidates >= 0
-            rows[np.nonzero(real)[0], scored.candidates[real]] = scored.scores[real]
-            if len(histories) == 1:
-                self._last = scored  # its explanation is usually asked for next
+        scored = self._score(histories, scores)
+        real = scored.candidates >= 0
+        scores[np.nonzero(real)[0], scored.candidates[real]] = scored.scores[real]
+        if len(histories) == 1:
+            self._last = scored  # its explanation is usually asked for next
         return scores
+
+    def warm(self) -> None:
+        load_compiler()
+        self._score(Histories.of_one([0]))
 
     def shortlist(self, histories: Histories) -> Lists:
         scored = self._score(histories)
         return Lists(scored.candidates, scored.scores)
 
     def _score(self, histories: Histories, tail_scores: Floats | None = None) -> _Scored:
-        query = self.signals.query(histories)
-        candidates, cutoffs = self.signals.shortlists(query, self.settings.shortlist, tail_scores)
-        candidates.sort()
-        values = self.signals.values(query, candidates)
-        baseline = np.empty((len(values), len(histories), 1), np.float32)
-        baseline[:], baseline[len(self.signals.kinds) :, :, 0] = self._typical, query.facts
-        fixed = np.where(candidates >= 0, self.arrays["bad_rating"][candidates], np.float32(-1e4))
-        lifts = np.stack([network(values) - network(baseline) for network in self.networks]) + fixed
+        signals, arrays, size = self.signals, self.arrays, self.settings.shortlist
+        users = signals.users(histories)
+        candidates, cutoffs = signals.shortlists(users, histories, size, tail_scores)
+        values = np.empty((1, len(signals.names), candidates.shape[1]), np.float32)
+        lifts = np.empty((len(self.networks), *candidates.shape), np.float32)
+        weights, outputs = arrays["network_weights"], arrays["network_outputs"]
+        kernels.score_candidates(
+            users, signals.lookups, candidates, weights, outputs, values, lifts
+        )
+        baseline = np.empty((len(signals.names), len(histories)), np.float32)
+        baseline[:], baseline[len(signals.kinds) :] = arrays["typical"][:, None], users.facts
+        for network, logits in zip(self.networks, lifts, strict=True):
+            logits -= network(baseline)[:, None]
+        lifts += self._fixed_terms.take(candidates)
         scores = lifts[0]
         if len(lifts) > 1:
             share = self.settings.next_share or 0
-            scores = goals.mix(lifts, query.facts, self.arrays["return_weights"], share)
-        return _Scored(
-            query, candidates, cutoffs, values, baseline, lifts, np.maximum(scores, LOWEST)
-        )
+            scores = goals.mix(lifts, users.facts, arrays["return_weights"], share)
+        scores = np.maximum(scores, LOWEST)
+        return _Scored(histories, users, candidates, cutoffs, values[0], baseline, lifts, scores)
 
     @cached_property
-    def _typical(self) -> Floats:
-        typical = self.networks[0].typical.copy()
-        typical[: self.signals.personal_count] = 0
-        return typical[:, None, None]
+    def _fixed_terms(self) -> Floats:
+        """What each item's bad rating costs it. The last place sinks the padding item, -1."""
+        return np.append(self.arrays["bad_rating"], np.float32(-1e4))
 
     def contributions(self, history: Histories, items: Ints) -> Contributions:
         scored = self._last
-        if scored is None or scored.query.histories is not history:
+        if scored is None or scored.histories is not history:
             scored = self._score(history)
-        sources = scored.query.sources[1:].tolist()
+        sources = scored.users.sources[1:].tolist()
         pairwise, general = self._kinds
         parts = [Part(kind, source) for kind in pairwise for source in sources]
         parts += [Part(kind) for kind in [*general, "long_shot"]]
@@ -139,7 +136,7 @@ class Blend(Model[BlendSettings]):
     @cached_property
     def _opposites(self) -> dict[str, tuple[str, NDArray[np.bool_]]]:
         """For each kind of reason that states a fact, its opposite, and the items it is true of."""
-        facts = dict(zip(self.notes["item_facts"], self.arrays["item_facts"], strict=True))
+        facts = dict(zip(self.notes["item_facts"], self.arrays["item_facts"].T, strict=True))
         return {
             layout.ITEM_FACTS[name]: (opposite, facts[name] <= facts[name].mean())
             for name, opposite in layout.OPPOSITES.items()
@@ -150,7 +147,7 @@ class Blend(Model[BlendSettings]):
         """Each signal's effect, from an item that is typical and that nothing ties to the user."""
         signals, items = self.signals, scored.candidates[0, slots]
         personal, named = signals.personal_count, len(signals.kinds)
-        values, baseline = scored.values[:, 0, slots], scored.baseline[:, 0]
+        values, baseline = scored.values[:, slots], scored.baseline
         lifts, scores = scored.lifts[:, 0, slots], scored.scores[0, slots]
         slopes = self.networks[0].slopes(values, baseline)
         if len(lifts) > 1:
@@ -158,7 +155,7 @@ class Blend(Model[BlendSettings]):
             gap = lifts[1] - lifts[0]
             toward_next = np.divide(scores - lifts[0], gap, out=np.zeros_like(gap), where=gap != 0)
             slopes += toward_next.clip(0, 1) * (self.networks[1].slopes(values, baseline) - slopes)
-        by_source = signals.shares(scored.query, items) * slopes[:personal, None]
+        by_source = signals.shares(scored.users, items) * slopes[:personal, None]
         by_signal = (slopes * (values - baseline))[:named]
         pairwise, general = self._kinds
         of_pairs = np.tensordot([*pairwise.values()], by_source[:, 1:], 1).reshape(-1, len(items))
@@ -168,19 +165,14 @@ class Blend(Model[BlendSettings]):
         return np.vstack([of_pairs, of_all, floored]).T
 
     def _split_tail(self, scored: _Scored, items: Ints, parts: list[Part]) -> Floats:
-        query, values = scored.query, np.zeros((len(items), len(parts)), np.float32)
-        unseen = ~np.isin(items, query.histories.items)
-        first = (
-            parts.index(Part("related_item", int(query.sources[1])))
-            if len(query.sources) > 1
-            else 0
-        )
-        for place, source in enumerate(query.sources[1:]):
-            row = slice(*self.arrays["first_starts"][source : source + 2])
-            entries = (items[:, None] == self.arrays["first_items"][row]) @ self.arrays[
-                "first_values"
-            ][row]
-            values[:, first + place] = entries * unseen * query.weights[place + 1, 0]
+        users, table = scored.users, self.signals.first_table
+        values = np.zeros((len(items), len(parts)), np.float32)
+        unseen = ~np.isin(items, scored.histories.items)
+        column_of = {part.item: i for i, part in enumerate(parts) if part.kind == "related_item"}
+        for source, weight in zip(users.sources[1:].tolist(), users.weights[1:, 0], strict=True):
+            row = slice(*table.starts[source : source + 2])
+            entries = (items[:, None] == table.items[row]) @ table.values[row]
+            values[:, column_of[source]] = entries * unseen * weight
         values[:, parts.index(Part("popular"))] = self.arrays["prior"][items]
         values /= scored.cutoffs[0]
         values[:, -1] = TAIL
@@ -202,14 +194,13 @@ class Blend(Model[BlendSettings]):
         return pairwise, masks
 
     def likeness(self, items: Ints) -> Floats:
-        tables, arrays = self.notes["tables"], self.arrays
-        likeness = np.zeros((len(items), self.signals.item_count), np.float32)
+        (starts, others, values), numbers = self.signals.lookups[:2]
+        weights = np.array([LIKENESS.get(name, 0) for name in self.notes["tables"]], np.float32)
+        likeness = np.empty((len(items), self.signals.item_count), np.float32)
         for row, item in zip(likeness, items.tolist(), strict=True):
-            for table, name in enumerate(tables, item * len(tables)):
-                entries = slice(*arrays["table_starts"][table : table + 2])
-                row[arrays["table_items"][entries]] += LIKENESS.get(name, 0) * np.arcsinh(
-                    arrays["table_values"][entries]
-                )
+            own = slice(*starts[item : item + 2])
+            terms = weights[numbers[own]] * np.arcsinh(values[own])
+            row[:] = np.bincount(others[own], terms, len(row))
         return likeness
 
     @classmethod
@@ -217,5 +208,5 @@ class Blend(Model[BlendSettings]):
         return {
             "next_share": trial.suggest_float("next_share", 0, 1),
             "penalty": trial.suggest_float("penalty", 0.5, 30, log=True),
-            "neighbours": trial.suggest_int("neighbours", 50, 400, log=True),
+            "neighbours": trial.suggest_int("neighbours", 25, 300, log=True),
         }

@@ -33,8 +33,11 @@ class BlendSettings(Settings):
     shortlist: int = Field(300, ge=10, le=5000)
     """How many items are scored in full for each user. The rest get a simpler, lower score."""
 
-    neighbours: int = Field(200, ge=1, le=5000)
-    """The length of an item's row in each item-to-item table."""
+    neighbours: int | None = Field(None, ge=1, le=5000)
+    """The length of an item's row in each item-to-item table.
+
+    Unset, it goes from 200 for a small catalogue down to 25 for a large one.
+    """
 
     dense_items: int = Field(2500, ge=1, le=20_000)
     """EASE is solved among this many of the most chosen items. Memory goes with its square."""

@@ -1,7 +1,5 @@
 """Look up every signal for users and their candidate items, from the arrays that `build` made."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -10,28 +8,15 @@ import numpy as np
 from whyrec.data.corpus import LIKED_FROM
 from whyrec.models.base import Arrays
 from whyrec.models.blend import kernels, layout
-from whyrec.models.blend.kernels import Floats, Ints, Starts
+from whyrec.models.blend.kernels import Floats, Ints, Lookups, Table, Users
 from whyrec.ranking import Histories
 
 # Only so many of a history's latest items are looked up, which bounds the cost of one user.
 LONGEST_HISTORY = 400
 # An item's weight as "recent" falls by e over this share of the median row's age.
 RECENCY = 0.15
-_TINY = np.float32(1e-12)
-
-
-@dataclass(frozen=True)
-class Query:
-    """A batch of users. Each has sources (table rows): their own first, then their items'."""
-
-    histories: Histories
-    starts: Starts
-    sources: Ints
-    weights: Floats
-    """A column for each of `layout.WEIGHTINGS`."""
-    vectors: Floats
-    """For each source, its share of the user's vectors, end to end."""
-    facts: Floats
+# The shortlisting table has no entry so small that a weight could round it to 0.
+LEAST_TERM = np.float32(1e-20)
 
 
 class Signals:
@@ -47,16 +32,22 @@ class Signals:
             for p in notes["weightings"]
             if t in layout.WEIGHTINGS[p]
         ]
-        self.signal_of = np.full((len(notes["tables"]), len(layout.WEIGHTINGS)), -1, np.int32)
+        signal_of = np.full((len(layout.WEIGHTINGS), len(notes["tables"])), len(pairs), np.uint8)
         for signal, (prefix, table) in enumerate(pairs):
-            self.signal_of[notes["tables"].index(table), list(layout.WEIGHTINGS).index(prefix)] = (
-                signal
-            )
+            signal_of[list(layout.WEIGHTINGS).index(prefix), notes["tables"].index(table)] = signal
         widths = notes["vectors"]
-        self.blocks = {
-            name: slice(end - widths[name], end)
-            for name, end in zip(widths, accumulate(widths.values()), strict=True)
-        }
+        self.first_table = _table(arrays, "first")
+        self.lookups = Lookups(
+            _table(arrays, "table"),
+            arrays["table_numbers"],
+            signal_of,
+            len(pairs),
+            arrays["item_vectors"],
+            arrays["user_vectors"],
+            np.array([0, *accumulate(widths.values())], np.int64),
+            sum(name in layout.HISTORY_VECTORS for name in widths),
+            arrays["item_facts"],
+        )
         self.names = (
             [p + t for p, t in pairs] + list(widths) + notes["item_facts"] + list(layout.USER_FACTS)
         )
@@ -69,24 +60,27 @@ class Signals:
 
     def check_bounds(self) -> None:
         """The compiled loops trust their indices, so a model from a file is checked first."""
-        arrays, sources = self.arrays, self.item_count + len(self.arrays["user_vectors"])
-        sound = all(
-            arrays[name].view(np.uint32).max(initial=0) < self.item_count
-            for name in ("first_items", "table_items", "by_prior")
+        lookups, count = self.lookups, self.item_count
+        sources, width = count + len(lookups.user_vectors), lookups.vector_starts[-1]
+        tables = len(self.notes["tables"])
+        sound = (
+            _holds(self.first_table, sources, count, count)
+            and _holds(lookups.tables, sources, count, count * tables)
+            and lookups.table_numbers.shape == lookups.tables.items.shape
+            and lookups.table_numbers.view(np.uint8).max(initial=0) < tables
+            and self.first_table.values.min(initial=1) >= LEAST_TERM
+            and np.array_equal(np.sort(self.arrays["by_prior"]), np.arange(count))
+            and lookups.item_facts.shape == (count, len(self.notes["item_facts"]))
+            and lookups.item_vectors.shape == (count, width)
+            and lookups.user_vectors.shape[1] <= width
+            and np.diff(lookups.vector_starts).min(initial=0) >= 0
+            and len(self.arrays.get("period_edges", ())) + self.dated
+            == self.notes["vectors"].get("same_period", 0)
         )
-        for name, rows in (("first", sources), ("table", sources * len(self.notes["tables"]))):
-            starts, items, values = (
-                arrays[f"{name}_{part}"] for part in ("starts", "items", "values")
-            )
-            lengths = np.diff(starts)
-            sound &= (
-                len(lengths) == rows and starts[0] == 0 and starts[-1] == len(items) == len(values)
-            )
-            sound &= bool(lengths.min() >= 0 and lengths.max() <= self.item_count)
         if not sound:
             raise ValueError("its tables point outside themselves")
 
-    def query(self, histories: Histories) -> Query:
+    def users(self, histories: Histories) -> Users:
         used, count = _latest(histories), len(histories)
         own = used.starts[:-1] + np.arange(count)
         entries = np.arange(len(used.items)) + used.owners + 1
@@ -100,132 +94,77 @@ class Signals:
         weights[entries, 2] = weights[entries, 0] * (used.ratings < LIKED_FROM)
 
         facts = np.zeros((len(layout.USER_FACTS), count), np.float32)
-        facts[0] = np.log(lengths)
-        facts[1] = (
-            np.bincount(used.owners, self.arrays["item_facts"][0, used.items], count) / lengths
-        )
-        vectors = np.zeros((len(sources), self.arrays["item_vectors"].shape[1]), np.float32)
-        width = self._history_blocks.shape[0]
-        vectors[entries, :width] = self.arrays["item_vectors"][used.items, :width]
-        owners = np.repeat(np.arange(count), used.lengths + 1)
-        if width:
-            sums = np.add.reduceat(vectors[:, :width], own)
-            vectors[:, :width] /= np.sqrt(
-                (sums**2 @ self._history_blocks) @ self._history_blocks.T + _TINY
-            )[owners]
-        vectors[own, vectors.shape[1] - self.arrays["user_vectors"].shape[1] :] = self.arrays[
-            "user_vectors"
-        ][users]
-
+        popularity = self.arrays["item_facts"][used.items, 0]
+        facts[0], facts[1] = np.log(lengths), np.bincount(used.owners, popularity, count) / lengths
+        facts[-1] = 1
+        periods = np.full(len(sources), -1, np.int32)
         if self.dated:
-            # What has no date, such as a visitor's like, is taken to be from today.
-            ages = np.fmax(self.notes["present"] - used.days, 0) / np.float32(
-                self.notes["median_age"]
-            )
-            newest, oldest = np.full(count, np.inf, np.float32), np.zeros(count, np.float32)
-            np.minimum.at(newest, used.owners, ages)
-            np.maximum.at(oldest, used.owners, ages)
-            newest = np.minimum(newest, oldest)
-            recent = np.exp((newest[used.owners] - ages) / RECENCY)
-            weights[entries, 1] = recent / np.sqrt(np.bincount(used.owners, recent**2))[used.owners]
-            facts[2:] = np.log(newest + 0.01), np.log(oldest - newest + 0.01)
-            periods = self.blocks["same_period"].start + np.searchsorted(
-                self.arrays["period_edges"], used.days
-            )
-            vectors[entries, periods] = 1 / lengths[used.owners]
-        return Query(histories, np.append(own, len(sources)), sources, weights, vectors, facts)
+            weights[entries, 1], facts[2], facts[3] = self._recency(used)
+            first = self.lookups.vector_starts[list(self.notes["vectors"]).index("same_period")]
+            periods[entries] = first + np.searchsorted(self.arrays["period_edges"], used.days)
+        return Users(np.append(own, len(sources)), sources, weights, periods, facts)
+
+    def _recency(self, used: Histories) -> tuple[Floats, Floats, Floats]:
+        """Each entry's weight as recent, and the logs of each user's idle time and active span."""
+        # What has no date, such as a visitor's like, is taken to be from today.
+        ages = np.fmax(self.notes["present"] - used.days, 0) / np.float32(self.notes["median_age"])
+        newest, oldest = np.full(len(used), np.inf, np.float32), np.zeros(len(used), np.float32)
+        np.minimum.at(newest, used.owners, ages)
+        np.maximum.at(oldest, used.owners, ages)
+        newest = np.minimum(newest, oldest)
+        recent = np.exp((newest[used.owners] - ages) / RECENCY)
+        recent /= np.sqrt(np.bincount(used.owners, recent**2))[used.owners]
+        return recent, np.log(newest + 0.01), np.log(oldest - newest + 0.01)
 
     def shortlists(
-        self, query: Query, size: int, tail_scores: Floats | None = None
+        self, users: Users, seen: Histories, size: int, tail_scores: Floats | None = None
     ) -> tuple[Ints, Floats]:
-        """Each user's candidates, padded with -1, and the least shortlisting value among them."""
-        count, arrays = len(query.histories), self.arrays
-        chosen, cutoffs = (
-            np.full((count, min(size, self.item_count)), -1, np.int32),
-            np.empty(count, np.float32),
-        )
+        """Each user's candidates, ascending after any -1 padding, and their least first score."""
+        chosen = np.full((len(seen), min(size, self.item_count)), -1, np.int32)
+        cutoffs = np.empty(len(seen), np.float32)
         kernels.draw_shortlists(
-            query.starts,
-            query.sources,
-            query.weights,
-            query.histories.starts,
-            query.histories.items,
-            arrays["first_starts"],
-            arrays["first_items"],
-            arrays["first_values"],
-            arrays["prior"],
-            arrays["by_prior"],
+            users,
+            seen.starts,
+            seen.items,
+            self.first_table,
+            self.arrays["prior"],
+            self.arrays["by_prior"],
             chosen,
             cutoffs,
             np.empty((0, 0), np.float32) if tail_scores is None else tail_scores,
         )
+        chosen.sort()
         return chosen, cutoffs
 
-    def values(self, query: Query, candidates: Ints) -> Floats:
-        """`[signal, user, candidate]`, as the network reads them."""
-        values = np.zeros((len(self.names), *candidates.shape), np.float32)
-        personal = values[: self.personal_count]
-        self._sum(
-            query.starts,
-            query,
-            np.add.reduceat(query.vectors, query.starts[:-1]),
-            candidates,
-            personal,
-        )
-        np.arcsinh(personal, out=personal)
-        self.arrays["item_facts"].take(
-            candidates, axis=1, out=values[self.personal_count : len(self.kinds)], mode="wrap"
-        )
-        values[len(self.kinds) :] = query.facts[:, :, None]
-        return values
-
-    def shares(self, query: Query, items: Ints) -> Floats:
-        """`[signal, source, item]`: one user's personal `values`, split as their raw sums are."""
-        count = len(query.sources)
-        raw = np.zeros((self.personal_count, count, len(items)), np.float32)
-        self._sum(np.arange(count + 1), query, query.vectors, np.tile(items, (count, 1)), raw)
-        sums = raw.sum(axis=1, keepdims=True)
-        return np.asarray(
-            raw * np.divide(np.arcsinh(sums), sums, out=np.ones_like(sums), where=sums != 0)
+    def fill(self, users: Users, candidates: Ints, values: Floats) -> None:
+        """Fill `values[user, signal, candidate]`, as the networks read them."""
+        no_network = np.empty((0, 0, 0), np.float32), np.empty((0, 0), np.float32)
+        kernels.score_candidates(
+            users, self.lookups, candidates, *no_network, values, no_network[0]
         )
 
-    def _sum(
-        self, starts: Starts, query: Query, vectors: Floats, candidates: Ints, out: Floats
-    ) -> None:
-        arrays = self.arrays
-        kernels.sum_tables(
-            starts,
-            query.sources,
-            query.weights,
-            arrays["table_starts"],
-            arrays["table_items"],
-            arrays["table_values"],
-            self.signal_of,
-            self.item_count,
-            candidates,
-            out,
-        )
-        # A few users at a time, so that their candidates' vectors stay in the processor's cache.
-        products = out[self.personal_count - len(self.blocks) :].transpose(1, 2, 0)
-        step = max(1, 800 // max(candidates.shape[1], 1))
-        by_block = vectors[:, :, None] * self._all_blocks
-        for first in range(0, len(candidates), step):
-            rows = slice(first, first + step)
-            products[rows] = arrays["item_vectors"].take(candidates[rows], axis=0) @ by_block[rows]
+    def shares(self, user: Users, items: Ints) -> Floats:
+        """`[signal, source, item]`: one user's personal signals, split as their raw sums are."""
+        distinct, places = np.unique(items, return_inverse=True)
+        shares = np.zeros((len(user.sources), self.personal_count + 1, len(distinct)), np.float32)
+        kernels.split_by_source(user, self.lookups, distinct, shares)
+        return shares.transpose(1, 0, 2)[:-1, :, places]
 
-    @cached_property
-    def _all_blocks(self) -> Floats:
-        """For each dimension, a 1 in the column of the vector that it belongs to."""
-        return np.repeat(
-            np.eye(len(self.blocks), dtype=np.float32), [*self.notes["vectors"].values()], axis=0
-        )
 
-    @cached_property
-    def _history_blocks(self) -> Floats:
-        width = sum(
-            w for name, w in self.notes["vectors"].items() if name in layout.HISTORY_VECTORS
-        )
-        return self._all_blocks[:width]
+def _table(arrays: Arrays, name: str) -> Table:
+    return Table(*(arrays[f"{name}_{part}"] for part in Table._fields))
+
+
+def _holds(table: Table, rows: int, item_count: int, longest: int) -> bool:
+    starts, items, values = table
+    lengths = np.diff(starts)
+    return bool(
+        len(lengths) == rows
+        and starts[0] == 0
+        and starts[-1] == len(items) == len(values)
+        and 0 <= lengths.min() <= lengths.max() <= longest
+        and items.view(np.uint32).max(initial=0) < item_count
+    )
 
 
 def _latest(histories: Histories) -> Histories:
