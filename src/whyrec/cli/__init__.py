@@ -2,9 +2,9 @@
 
 import atexit
 import gc
+import os
 import sys
 import warnings
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -33,6 +33,8 @@ for module in (*_EVERYDAY, evaluating, study, links):
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"whyrec {version('whyrec')}")
         raise typer.Exit
 
@@ -53,6 +55,8 @@ def main() -> None:
     # Most of a short command is imports, which make many objects and no garbage.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # pydantic would otherwise read every installed package's metadata, in search of plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     show_other_warning = warnings.showwarning
 
     def show_warning(message: Warning | str, category: type[Warning], *where: object) -> None:

@@ -274,14 +274,15 @@ class Recommender(LiveModel):
         return min(k, self.data.item_count)
 
     def _table(self, users: pl.Series, lists: Lists) -> pl.DataFrame:
-        filled = lists.items >= 0
-        owners, ranks = (np.extract(filled, a) for a in np.indices(filled.shape, np.uint32))
-        return pl.select(
-            user=pl.lit(users).gather(owners),
-            item=pl.lit(self.data.item_ids).gather(lists.items[filled].view(np.uint32)),
-            rank=ranks.view(np.int32) + 1,
-            score=lists.scores[filled],
+        count, k = lists.items.shape
+        items = lists.items.ravel()
+        table = pl.select(
+            user=pl.lit(users).gather(np.arange(count, dtype=np.uint32).repeat(k)),
+            item=pl.lit(self.data.item_ids).gather(np.maximum(items, 0).view(np.uint32)),
+            rank=np.tile(np.arange(1, k + 1, dtype=np.int32), count),
+            score=lists.scores.ravel(),
         )
+        return table.filter(items >= 0)
 
 
 def _listed(values: Id | Iterable[Id]) -> list[str]:

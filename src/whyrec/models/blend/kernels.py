@@ -1,16 +1,13 @@
-"""The loops that score histories, one user at a time so that their numbers stay in the cache.
-
-Unsigned indices spare Numba's test for negative ones.
-"""
+"""The loops that score histories, one user at a time so that their numbers stay in the cache."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from whyrec.models import selection
-from whyrec.models.blend.compiling import compiled_when_busy, dot, helper, prefetch
+from whyrec.models.blend.compiling import append_if, compiled_when_busy, dot, each, helper, prefetch
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
@@ -97,15 +94,15 @@ def draw_shortlists(
         for entry in range(users.starts[user], users.starts[user + 1]):
             weight, source = users.weights[entry, 0], users.sources[entry]
             fetch_ahead(table, users.sources, entry)
-            for place in range(np.uint64(row_starts[source]), np.uint64(row_starts[source + 1])):
+            for place in each(row_starts[source], row_starts[source + 1]):
                 item = np.uint32(row_items[place])
                 before = sums[item]
-                met[np.uint64(count)], sums[item] = item, before + weight * row_values[place]
-                count += 1 if before == 0 else 0
-        for item in by_prior[: size + len(own)]:
-            met[np.uint64(count)] = item
-            count += 1 if sums[np.uint32(item)] == 0 else 0
-        for i in range(count):
+                count = append_if(met, count, item, before == 0)
+                sums[item] = before + weight * row_values[place]
+        for place in each(0, min(size + len(own), len(by_prior))):
+            item = np.uint32(by_prior[place])
+            count = append_if(met, count, item, sums[item] == 0)
+        for i in each(0, count):
             values[i], sums[met[i]] = prior[met[i]] + sums[met[i]], 0
         for item in own:
             sums[item] = 0
@@ -118,7 +115,7 @@ def draw_shortlists(
         if len(tail_scores):
             row, scale = tail_scores[user], _ONE / cutoff
             np.add(np.multiply(prior, scale, row), np.float32(TAIL), row)
-            for i in range(count):
+            for i in each(0, count):
                 row[met[i]] = values[i] * scale + np.float32(TAIL)
 
 
@@ -144,11 +141,11 @@ def score_candidates(
         own[:] = 0
         personal = sum_sources(users, lookups, first, stop, vector, items, room, own)
         sums = own[:personal].reshape(-1)
-        for i in range(len(sums)):
-            sums[i] = squashed(sums[i])
+        for i in each(0, len(sums)):
+            sums[i] *= damping(sums[i])
         for fact in range(item_facts.shape[1]):
             row = own[personal + fact]
-            for slot in range(len(items)):
+            for slot in each(0, len(items)):
                 row[slot] = item_facts[items[slot], fact]
         for fact in range(len(users.facts)):
             own[personal + item_facts.shape[1] + fact] = users.facts[fact, user]
@@ -158,27 +155,20 @@ def score_candidates(
 
 @compiled_when_busy
 def split_by_source(users: Users, lookups: Lookups, items: Ints, shares: Floats) -> None:
-    """Fill `shares[source, signal, item]` with terms that sum to one user's personal signals.
+    """Fill `shares[source, signal, item]` with the terms of one user's sums, before `damping`.
 
     It needs one spare signal.
     """
     room, vectors = working_room(lookups), source_vectors(users, lookups, 0, len(shares), True)
     for entry in range(len(shares)):
         sum_sources(users, lookups, entry, entry + 1, vectors[entry], items, room, shares[entry])
-    for signal in range(shares.shape[1]):
-        for slot in range(len(items)):
-            total = _ZERO
-            for entry in range(len(shares)):
-                total += shares[entry, signal, slot]
-            if total != 0:
-                shares[:, signal, slot] *= squashed(total) / total
 
 
 @helper
-def squashed(value: np.float32) -> np.float32:
-    """value / (1 + |value| / 2)^0.75, which tames large sums much as arcsinh does, but quicker."""
-    root = np.float32(math.sqrt(_ONE + _HALF * abs(value)))
-    return value / (root * np.float32(math.sqrt(root)))
+def damping(total: Any) -> Any:
+    """A signal is a sum times this. It tames large sums much as arcsinh does, but more quickly."""
+    root = np.sqrt(_ONE + _HALF * np.abs(total))
+    return _ONE / (root * np.sqrt(root))
 
 
 @helper
@@ -202,7 +192,7 @@ def source_vectors(
     terms[0, items.shape[1] - len(own) :] = own
     for entry in range(first + 1, stop):
         row, item = (entry - first) * apart, users.sources[entry]
-        for column in range(starts[lookups.summed_vectors]):
+        for column in each(0, starts[lookups.summed_vectors]):
             terms[row, column] += items[item, column]
         if users.periods[entry] >= 0:
             terms[row, users.periods[entry]] += 1 / (stop - first - 1)
@@ -247,26 +237,24 @@ def sum_sources(
     """Add these sources' personal signals to `sums[signal, slot]`, and say how many signals."""
     (row_starts, row_items, row_values), (slot_of, hits) = lookups.tables, room
     numbers, signal_of = lookups.table_numbers, lookups.signal_of
-    for slot in range(len(items)):
+    for slot in each(0, len(items)):
         slot_of[items[slot]] = slot
     for entry in range(first, stop):
         source, count = users.sources[entry], 0
         prefetch(numbers, *fetch_ahead(lookups.tables, users.sources, entry))
-        # Gathered without a branch, since whether an item is a candidate is unpredictable.
-        for place in range(np.uint64(row_starts[source]), np.uint64(row_starts[source + 1])):
-            hits[np.uint64(count)] = place
-            count += 1 if slot_of[np.uint32(row_items[place])] >= 0 else 0
+        for place in each(row_starts[source], row_starts[source + 1]):
+            count = append_if(hits, count, place, slot_of[np.uint32(row_items[place])] >= 0)
         for weighting in range(len(signal_of)):
             weight = users.weights[entry, weighting]
-            for hit in range(count if weight != 0 else 0):
+            for hit in each(0, count if weight != 0 else 0):
                 at = hits[hit]
                 column = np.uint16(slot_of[np.uint32(row_items[at])])
                 sums[signal_of[weighting, numbers[at]], column] += weight * row_values[at]
     sums[lookups.table_signals] = 0  # it took the terms that belong to no signal
     starts = lookups.vector_starts
-    for slot in range(len(items)):
+    for slot in each(0, len(items)):
         slot_of[items[slot]] = -1
-        soon = items[min(slot + _ITEMS_AHEAD, len(items) - 1)]
+        soon = items[np.minimum(np.int64(slot) + _ITEMS_AHEAD, len(items) - 1)]
         prefetch(lookups.item_vectors, soon, soon + 1)
         prefetch(lookups.item_facts, soon, soon + 1)
         for block in range(len(starts) - 1):

@@ -1,4 +1,4 @@
-"""What `compiling.dot` and `compiling.prefetch` become in a compiled loop."""
+"""What the array operations of `compiling` become in a compiled loop."""
 
 from typing import Any
 
@@ -10,6 +10,17 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 _CACHE_LINE = 64
+
+
+def each(first: int, stop: int) -> range:
+    """Unsigned indices spare Numba's test for negative ones."""
+    return range(np.uint64(first), np.uint64(stop))
+
+
+def append_if(array: NDArray[Any], count: int, value: Any, wanted: bool) -> int:
+    """It has no branch to mispredict, and so `array` needs a spare entry."""
+    array[np.uint64(count)] = value
+    return count + (1 if wanted else 0)
 
 
 def dot(rows: NDArray[np.float32], row: int, vector: NDArray[np.float64], a: int, b: int) -> float:

@@ -148,6 +148,7 @@ class Signals:
         distinct, places = np.unique(items, return_inverse=True)
         shares = np.zeros((len(user.sources), self.personal_count + 1, len(distinct)), np.float32)
         kernels.split_by_source(user, self.lookups, distinct, shares)
+        shares *= kernels.damping(shares.sum(axis=0))
         return shares.transpose(1, 0, 2)[:-1, :, places]
 
 
