@@ -1,6 +1,6 @@
 """NDCG@20 on the research corpora's fixed splits, and what each group of signals adds to it.
 
-python -m benchmarks.accuracy DATA [--models blend,ease] [--ablate] [--only steam-time ...]
+python -m benchmarks.accuracy DATA [--models blend,ease] [--ablate] [--seed N] [--only PAIR ...]
 """
 
 import argparse
@@ -12,7 +12,7 @@ import polars as pl
 
 import whyrec
 from whyrec.evaluation import Entrant
-from whyrec.models.blend.settings import Group
+from whyrec.models.blend.settings import BlendSettings, Group
 
 PAIRS = [
     *("instruments-random", "instruments-time", "steam-random", "steam-time", "office-random"),
@@ -62,6 +62,9 @@ def ablations(corpus, mentions):
     ]
     if written:
         entrants.append(Entrant("blend", HELD | {"aspect_signals": True}, "with aspects"))
+    if len(corpus.item_ids) > BlendSettings().dense_items:
+        exact = {"dense_items": len(corpus.item_ids), "neighbours": 200}
+        entrants.append(Entrant("blend", HELD | exact, "exact EASE"))
     if present["time"]:
         entrants += [
             Entrant("blend", {"next_share": share}, f"next_share={share}")
@@ -76,6 +79,7 @@ def main():
     parser.add_argument("--models", default="blend")
     parser.add_argument("--ablate", action="store_true")
     parser.add_argument("--only", nargs="+", default=PAIRS, choices=PAIRS, metavar="CORPUS-SPLIT")
+    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     for pair in arguments.only:
         name, split = pair.split("-")
@@ -83,7 +87,12 @@ def main():
         entrants = [Entrant(model) for model in arguments.models.split(",") if model]
         entrants += ablations(corpus, mentions) if arguments.ablate else []
         evaluation = whyrec.evaluate(
-            corpus, entrants, split=f"column:{split}_split", k=20, mentions=mentions
+            corpus,
+            entrants,
+            split=f"column:{split}_split",
+            k=20,
+            mentions=mentions,
+            seed=arguments.seed,
         )
         for entrant in entrants:
             metrics = evaluation[entrant.label].metrics

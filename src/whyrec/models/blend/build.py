@@ -25,8 +25,9 @@ from whyrec.models.popular import mean_ratings
 from whyrec.models.training_data import TrainingData
 
 BROAD_RANK, FINE_RANK, CONTENT_RANK = 16, 80, 64
-# Entries in a table's row, by the number of items. Long rows help only small, dense catalogues.
-ROW_LENGTHS = {5000: 200, 10_000: 100, 20_000: 50, 40_000: 50, 80_000: 25}
+# Entries in a table's row, by the number of items. At 12,000 items, 170 rank about 1% better than
+# 50, and every entry costs time in each list.
+ROW_LENGTHS = {10_000: 200, 20_000: 50, 40_000: 50, 80_000: 25}
 # The table of users' own words has at most about this many entries, or this many in a row.
 USER_TABLE_ENTRIES, SHORTEST_USER_ROW = 2_000_000, 25
 # Below this mean rating an item loses score, whatever the fitted weights say.

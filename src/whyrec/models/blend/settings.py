@@ -39,7 +39,7 @@ class BlendSettings(Settings):
     Unset, it goes from 200 for a small catalogue down to 25 for a large one.
     """
 
-    dense_items: int = Field(2500, ge=1, le=20_000)
+    dense_items: int = Field(3000, ge=1, le=20_000)
     """EASE is solved among this many of the most chosen items. Memory goes with its square."""
 
     disliked_weight: float = Field(0.5, ge=0, le=1)
