@@ -9,18 +9,21 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array, random_array
 
 import whyrec
-from whyrec.models.blend import content, fitting, kernels, learning, matrices
+from whyrec.errors import InputError
+from whyrec.models.blend import content, fitting, folds, kernels, learning, matrices
 from whyrec.models.blend.build import build_signals
 from whyrec.models.blend.settings import BlendSettings
-from whyrec.models.neighbours import ease_weights, product
+from whyrec.models.ease_solver import ease_weights
+from whyrec.models.neighbours import exact_product, product
 from whyrec.models.selection import strongest_places
 from whyrec.ranking.topk import hide, top_k
 from whyrec.recommender.fitting import prepare
 
 
-def test_a_cut_product_keeps_each_rows_strongest_entries():
+@pytest.mark.parametrize("density", [0.05, 0.3])
+def test_a_cut_product_keeps_each_rows_strongest_entries(density):
     left, right = (
-        csr_array(random_array((40, 40), density=0.2, rng=seed, dtype=np.float32))
+        csr_array(random_array((40, 40), density=density, rng=seed, dtype=np.float32))
         for seed in (0, 1)
     )
     left.data -= 0.5
@@ -28,6 +31,12 @@ def test_a_cut_product_keeps_each_rows_strongest_entries():
     np.fill_diagonal(plain, 0)
     plain[np.abs(plain) < np.sort(np.abs(plain))[:, [-5]]] = 0
     np.testing.assert_allclose(product(left, right, 5).toarray(), plain, atol=1e-6)
+
+    plain, worth = left.toarray() @ right.toarray(), np.linspace(1, 9, 40, dtype=np.float32)
+    plain[(plain < 0) | (plain * worth < np.sort(plain * worth)[:, [-2]])] = 0
+    np.testing.assert_allclose(
+        exact_product(left, right, 2, worth=worth).toarray(), plain, atol=1e-6
+    )
 
 
 @given(
@@ -50,6 +59,11 @@ def test_ease_weights_solve_each_items_ridge_regression():
         np.testing.assert_allclose(weights[others, item], plain, atol=1e-5)
     assert not weights[0].any()
     assert not weights.diagonal().any()
+
+
+def test_a_penalty_too_small_to_solve_with_is_refused():
+    with pytest.raises(InputError, match="penalty"):
+        ease_weights(csr_array(np.ones((4, 3), np.float32)), 1e-12, np.arange(3), 3)
 
 
 def test_the_shortlist_is_the_top_of_a_plain_product(fitted):
@@ -153,7 +167,7 @@ def test_held_out_rows_do_not_reach_the_signals_that_weights_are_fitted_on(shop)
             data.subset(known), words, BlendSettings(aspect_signals=True), 0
         ).arrays
 
-    known = next(fitting._random_folds(prepare(shop[0]), np.random.default_rng(0))).known_rows
+    known = next(folds.random_folds(prepare(shop[0]), np.random.default_rng(0))).known_rows
     rubbish = {"text": "The zither is vile.", "rating": 1, "time": datetime(2031, 1, 1)}
     spoilt = shop[0].with_columns(
         pl.when(pl.Series(known)).then(name).otherwise(pl.lit(value)).alias(name)

@@ -19,7 +19,17 @@ from whyrec.cli.experiments import (
     read_test,
     write_rows,
 )
-from whyrec.cli.options import Device, Inputs, Json, Seed, Set, TextOptions, pairs, with_groups
+from whyrec.cli.options import (
+    Device,
+    Inputs,
+    Json,
+    Seed,
+    Set,
+    TextOptions,
+    keep_inputs,
+    pairs,
+    with_groups,
+)
 from whyrec.cli.terminal import console, deliver, print_json, say
 from whyrec.errors import InputError
 from whyrec.models import DEFAULT_MODEL, MODELS
@@ -194,11 +204,3 @@ def _llm_scorer(reading: dict[str, Any]) -> "Scorer":
     if not reading.get("llm"):
         raise InputError(f"--model {LLM} needs --llm URL and --llm-model NAME.")
     return llm_ranker(reading["llm"])
-
-
-def keep_inputs(outputs: Sequence[Path | None], inputs: Sequence[str | None]) -> None:
-    """Refuse to write over a file that is being read."""
-    read = {Path(name).resolve() for name in inputs if name}
-    for output in outputs:
-        if output and output.resolve() in read:
-            raise InputError(f"{output} is an input. Write somewhere else.")

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from whyrec.cli.evaluating import keep_inputs
-from whyrec.cli.options import Inputs, Json, TextOptions, with_groups
+from whyrec.cli.options import Inputs, Json, TextOptions, keep_inputs, with_groups
 from whyrec.cli.terminal import console, print_json, say
 from whyrec.errors import InputError
 

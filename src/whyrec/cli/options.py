@@ -166,3 +166,11 @@ class TextOptions(OptionGroup):
                 raise InputError("An LLM needs both --llm URL and --llm-model NAME.")
             arguments["llm"] = Llm(self.llm, report=say, **given)
         return arguments
+
+
+def keep_inputs(outputs: Sequence[Path | None], inputs: Sequence[str | None]) -> None:
+    """Refuse to write over a file that is being read."""
+    read = {Path(name).resolve() for name in inputs if name}
+    for output in outputs:
+        if output and output.resolve() in read:
+            raise InputError(f"{output} is an input. Write somewhere else.")

@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 import whyrec
-from whyrec.cli.evaluating import keep_inputs
-from whyrec.cli.options import Cluster, Inputs, Json, TextOptions, pairs, with_groups
+from whyrec.cli.options import Cluster, Inputs, Json, TextOptions, keep_inputs, pairs, with_groups
 from whyrec.cli.terminal import console, print_json, say
 from whyrec.errors import InputError
 

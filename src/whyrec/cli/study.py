@@ -4,7 +4,6 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from whyrec.cli.evaluating import keep_inputs
 from whyrec.cli.experiments import (
     Html,
     SplitOptions,
@@ -22,6 +21,7 @@ from whyrec.cli.options import (
     Seed,
     Set,
     TextOptions,
+    keep_inputs,
     names,
     pairs,
     with_groups,

@@ -46,7 +46,7 @@ class Ease(Model[EaseSettings]):
 
     @classmethod
     def _solve(cls, data: TrainingData, settings: EaseSettings, dense_items: int) -> Self:
-        from whyrec.models.neighbours import ease_weights, heaviest_columns
+        from whyrec.models.ease_solver import ease_weights, heaviest_columns
 
         assert settings.penalty is not None
         chosen = data.histories.matrix(data.item_count)

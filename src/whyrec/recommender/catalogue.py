@@ -16,10 +16,7 @@ from whyrec.data.corpus import ITEM_SCHEMA
 from whyrec.errors import InputError, UnknownItemError
 from whyrec.models.training_data import TrainingData
 from whyrec.recommender.attributes import Attributes, Mask
-from whyrec.recommender.filters import Where
 from whyrec.store.journal import Change
-
-__all__ = ["Catalogue", "Id", "Where", "id_text"]
 
 Id = str | int
 LARGEST_NUMBER = 1e15

@@ -13,14 +13,8 @@ from whyrec.models.blend.kernels import Table
 from whyrec.models.blend.settings import BlendSettings
 from whyrec.models.blend.signals import LEAST_TERM, Signals
 from whyrec.models.blend.timing import Timeline
-from whyrec.models.neighbours import (
-    ease_weights,
-    exact_product,
-    heaviest_columns,
-    parts_of,
-    product,
-    strongest,
-)
+from whyrec.models.ease_solver import ease_weights, heaviest_columns
+from whyrec.models.neighbours import exact_product, parts_of, product, strongest
 from whyrec.models.popular import mean_ratings
 from whyrec.models.training_data import TrainingData
 

@@ -1,4 +1,7 @@
-"""The loops that score histories, one user at a time so that their numbers stay in the cache."""
+"""The loops that score histories, one user at a time so that their numbers stay in the cache.
+
+They share a file because Numba compiles a loop again only when that loop's own file changes.
+"""
 
 import math
 from typing import Any, NamedTuple
