@@ -13,7 +13,7 @@ from whyrec.errors import InputError
 from whyrec.models.blend import content, fitting, folds, kernels, learning, matrices
 from whyrec.models.blend.build import build_signals
 from whyrec.models.blend.settings import BlendSettings
-from whyrec.models.ease_solver import ease_weights
+from whyrec.models.ease_solver import ease_by_groups, ease_weights
 from whyrec.models.neighbours import exact_product, product
 from whyrec.models.selection import strongest_places
 from whyrec.ranking.topk import hide, top_k
@@ -59,6 +59,25 @@ def test_ease_weights_solve_each_items_ridge_regression():
         np.testing.assert_allclose(weights[others, item], plain, atol=1e-5)
     assert not weights[0].any()
     assert not weights.diagonal().any()
+
+
+def test_ease_by_groups_is_exact_where_the_groups_share_no_user():
+    rng = np.random.default_rng(0)
+    kinds = rng.permutation(24) % 4
+    chosen = (rng.random((200, 24)) < 0.6) & (np.arange(200)[:, None] % 4 == kinds)
+    tastes = np.array([[-3.0, 0], [-3, 2], [3, 0], [3, 2]])[kinds] + 0.1 * rng.random((24, 2))
+    groups, chosen = matrices.similar_groups(tastes, 6), csr_array(chosen.astype(np.float32))
+    assert sorted(kinds[group].tolist() for group in groups) == [[kind] * 6 for kind in range(4)]
+    whole = ease_weights(chosen, 3.0, np.arange(24), 24).toarray()
+    np.testing.assert_allclose(ease_by_groups(chosen, 3.0, groups, 24).toarray(), whole, atol=1e-6)
+
+
+def test_items_beyond_the_dense_ones_still_get_ease_weights(shop):
+    data = prepare(shop[0])
+    signals = build_signals(data, None, BlendSettings(dense_items=20), 0)
+    (starts, *_), numbers = signals.lookups[:2]
+    of_ease = np.r_[0, np.cumsum(numbers == signals.notes["tables"].index("ease"))]
+    assert np.diff(of_ease[starts])[: data.item_count].all()
 
 
 def test_a_penalty_too_small_to_solve_with_is_refused():

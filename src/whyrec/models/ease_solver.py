@@ -1,12 +1,13 @@
 """EASE's closed form, as a sparse table."""
 
 import ctypes
+from collections.abc import Sequence
 
 import numba
 import numpy as np
 from numba.extending import get_cython_function_address
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array, vstack
 
 from whyrec.errors import InputError
 from whyrec.models.neighbours import Parts, add_row, parts_of
@@ -18,11 +19,11 @@ def heaviest_columns(chosen: csr_array, count: int) -> NDArray[np.int64]:
 
 
 def ease_weights(
-    chosen: csr_array, penalty: float, kept: NDArray[np.int64], count: int
+    chosen: csr_array | csc_array, penalty: float, kept: NDArray[np.int64], count: int
 ) -> csr_array:
     """EASE's weights among the `kept` columns, cut to `count` in each row."""
     size, columns = chosen.shape[1], chosen[:, kept]
-    gram = _dense_product(parts_of(csr_array(columns.T)), parts_of(columns), len(kept))
+    gram = _dense_product(parts_of(csr_array(columns.T)), parts_of(csr_array(columns)), len(kept))
     gram[np.diag_indices_from(gram)] += penalty
     _invert_lower(gram)
     values, places, lengths = _weights_of(gram, count)
@@ -30,6 +31,15 @@ def ease_weights(
     starts[kept + 1] = lengths
     items = kept.astype(np.int32)[places]
     return csr_array((values, items, np.cumsum(starts, dtype=np.int32)), (size, size))
+
+
+def ease_by_groups(
+    chosen: csr_array, penalty: float, groups: Sequence[NDArray[np.int64]], count: int
+) -> csr_array:
+    """EASE's weights within each group. Every column is in one group, which is sorted."""
+    by_column = csc_array(chosen)
+    rows = [ease_weights(by_column, penalty, group, count)[group] for group in groups]
+    return csr_array(vstack(rows, "csr")[np.argsort(np.concatenate(groups))])
 
 
 def _invert_lower(matrix: NDArray[np.float32]) -> None:

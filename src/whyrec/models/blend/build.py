@@ -13,7 +13,7 @@ from whyrec.models.blend.kernels import Table
 from whyrec.models.blend.settings import BlendSettings
 from whyrec.models.blend.signals import LEAST_TERM, Signals
 from whyrec.models.blend.timing import Timeline
-from whyrec.models.ease_solver import ease_weights, heaviest_columns
+from whyrec.models.ease_solver import ease_by_groups, ease_weights, heaviest_columns
 from whyrec.models.neighbours import exact_product, parts_of, product, strongest
 from whyrec.models.popular import mean_ratings
 from whyrec.models.training_data import TrainingData
@@ -26,6 +26,10 @@ ROW_LENGTHS = {10_000: 200, 20_000: 50, 40_000: 50, 80_000: 25}
 USER_TABLE_ENTRIES, SHORTEST_USER_ROW = 2_000_000, 25
 # Below this mean rating an item loses score, whatever the fitted weights say.
 BADLY_RATED = 2.8
+# Beyond `dense_items`, EASE is solved in groups of at most so many similar items.
+EASE_GROUP = 1600
+
+Vectors = NDArray[np.floating]
 
 
 @dataclass
@@ -34,9 +38,9 @@ class _Found:
 
     row_length: int
     tables: dict[str, csr_array] = field(default_factory=dict)
-    item_vectors: dict[str, NDArray[np.floating]] = field(default_factory=dict)
-    user_vectors: list[NDArray[np.floating]] = field(default_factory=list)
-    item_facts: dict[str, NDArray[np.floating]] = field(default_factory=dict)
+    item_vectors: dict[str, Vectors] = field(default_factory=dict)
+    user_vectors: list[Vectors] = field(default_factory=list)
+    item_facts: dict[str, Vectors] = field(default_factory=dict)
     profiles: list[csr_array] = field(default_factory=list)
     """Unit vectors of items' text and attributes."""
     arrays: Arrays = field(default_factory=dict)
@@ -74,9 +78,11 @@ def build_signals(
         found.item_facts["mean_rating"] = ratings - np.nanmean(data.row_ratings)
         found.arrays["bad_rating"] = 2 * np.minimum(ratings - BADLY_RATED, 0)
         found.notes["weightings"].append("low-rated ")
-    _add_ease(found, chosen, settings.dense_items)
+    factors = _factors(chosen, found.profiles, seed)
     if "factors" not in settings.without:
-        _add_factors(found, chosen, seed)
+        found.item_vectors |= factors
+    tastes = factors.get("taste_and_content", factors["fine_taste"])
+    _add_ease(found, chosen, tastes, settings.dense_items)
     return _pack(found, data)
 
 
@@ -141,7 +147,7 @@ def _add_times(found: _Found, timeline: Timeline) -> None:
     found.notes["weightings"].append("recent ")
 
 
-def _add_ease(found: _Found, chosen: csr_array, dense_items: int) -> None:
+def _add_ease(found: _Found, chosen: csr_array, tastes: Vectors, dense_items: int) -> None:
     """EASE twice: as it is, and where busy users count less and words and attributes
     count as further users.
     """
@@ -149,14 +155,18 @@ def _add_ease(found: _Found, chosen: csr_array, dense_items: int) -> None:
     damped = matrices.scaled(chosen, rows=(lengths / lengths.mean()) ** -0.35)
     penalty = 24 * float(np.sqrt(counts @ counts / counts.sum()))
     enriched = csr_array(vstack([damped, *(0.5 * penalty**0.5 * p.T for p in found.profiles)]))
-    most_chosen = heaviest_columns(chosen, dense_items)
-    found.tables["ease"] = ease_weights(enriched, penalty, most_chosen, 2 * found.row_length)
-    found.tables["plain_ease"] = ease_weights(
-        chosen, penalty / 1.5, most_chosen, 2 * found.row_length
-    )
+    most_chosen, length = heaviest_columns(chosen, dense_items), 2 * found.row_length
+    found.tables["plain_ease"] = ease_weights(chosen, penalty / 1.5, most_chosen, length)
+    found.tables["ease"] = ease_weights(enriched, penalty, most_chosen, length)
+    if len(most_chosen) < len(tastes):
+        groups = matrices.similar_groups(tastes, min(EASE_GROUP, dense_items))
+        grouped = ease_by_groups(enriched, penalty, groups, length)
+        solved = np.isin(np.arange(len(tastes)), most_chosen)
+        grouped.data[solved.repeat(np.diff(grouped.indptr)) & solved[grouped.indices]] = 0
+        found.tables["ease"] = strongest(found.tables["ease"] + grouped, length)
 
 
-def _add_factors(found: _Found, chosen: csr_array, seed: int) -> None:
+def _factors(chosen: csr_array, profiles: list[csr_array], seed: int) -> dict[str, Vectors]:
     graph = matrices.by_degree(chosen)
     vectors, strengths = matrices.column_factors(graph, FINE_RANK + 1, seed)
     # The first direction is only popularity.
@@ -164,12 +174,14 @@ def _add_factors(found: _Found, chosen: csr_array, seed: int) -> None:
         "broad_taste": vectors[:, 1 : BROAD_RANK + 1],
         "fine_taste": (vectors * strengths**2)[:, 1:],
     }
-    if found.profiles:
-        enriched = csr_array(vstack([graph, *(0.35 * p.T for p in found.profiles)]))
+    if profiles:
+        enriched = csr_array(vstack([graph, *(0.35 * p.T for p in profiles)]))
         vectors, strengths = matrices.column_factors(enriched, CONTENT_RANK, seed)
         factors["taste_and_content"] = vectors * strengths
-    for name, rows in factors.items():
-        found.item_vectors[name] = 2 * rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
+    return {
+        name: 2 * rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
+        for name, rows in factors.items()
+    }
 
 
 def _pack(found: _Found, data: TrainingData) -> Signals:

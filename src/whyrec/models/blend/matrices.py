@@ -56,6 +56,18 @@ def nearest_share(similarity: csr_array) -> csr_array:
     return scaled(squares, rows=1 / (squares.sum(axis=1) + 1e-12))
 
 
+def similar_groups(vectors: NDArray[np.floating], most: int) -> list[NDArray[np.int64]]:
+    """Halve the rows, as 2-means would with equal sides, until no group has more than `most`."""
+    if len(vectors) <= most:
+        return [np.arange(len(vectors))]
+    centred, half = vectors - vectors.mean(axis=0), len(vectors) // 2
+    order = np.argsort(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1], kind="stable")
+    for _ in range(_ITERATIONS):
+        order = np.argsort(centred @ centred[order[half:]].sum(axis=0), kind="stable")
+    sides = np.sort(order[:half]), np.sort(order[half:])
+    return [side[group] for side in sides for group in similar_groups(vectors[side], most)]
+
+
 def column_factors(
     matrix: csr_array, rank: int, seed: int
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

@@ -39,8 +39,11 @@ class BlendSettings(Settings):
     Unset, it goes from 200 for a small catalogue down to 25 for a large one.
     """
 
-    dense_items: int = Field(3000, ge=1, le=20_000)
-    """EASE is solved among this many of the most chosen items. Memory goes with its square."""
+    dense_items: int = Field(2500, ge=1, le=20_000)
+    """EASE is solved whole among this many of the most chosen items, and in groups for the rest.
+
+    Memory goes with its square.
+    """
 
     disliked_weight: float = Field(0.5, ge=0, le=1)
     """What a held-out row with 1 or 2 stars counts for when the weights are fitted."""
