@@ -26,7 +26,7 @@ def ease_weights(
     gram = _dense_product(parts_of(csr_array(columns.T)), parts_of(csr_array(columns)), len(kept))
     gram[np.diag_indices_from(gram)] += penalty
     _invert_lower(gram)
-    values, places, lengths = _weights_of(gram, count)
+    values, places, lengths = _weights_of(gram, -1 / gram.diagonal(), count)
     starts = np.zeros(size + 1, np.int32)
     starts[kept + 1] = lengths
     items = kept.astype(np.int32)[places]
@@ -66,10 +66,10 @@ def _dense_product(left: Parts, right: Parts, size: int) -> NDArray[np.float32]:
 
 @numba.njit(cache=True, nogil=True)
 def _weights_of(
-    inverse: NDArray[np.float32], count: int
+    inverse: NDArray[np.float32], scales: NDArray[np.float32], count: int
 ) -> tuple[NDArray[np.float32], NDArray[np.uint32], NDArray[np.int32]]:
-    """Each row's strongest of -inverse[i, j] / inverse[j, j], from the lower triangle alone."""
-    size, scales = len(inverse), np.float32(-1) / np.diag(inverse)
+    """Each row's strongest of inverse[i, j] * scales[j], from the lower triangle alone."""
+    size = len(inverse)
     most = size * min(count, size)
     values, columns = np.empty(most, np.float32), np.empty(most, np.uint32)
     weights, places = np.empty(size, np.float32), np.empty(size + 1, np.uint32)

@@ -83,11 +83,11 @@ def _product(
     worth: NDArray[np.float32],
 ) -> tuple[NDArray[np.float32], NDArray[np.int32], NDArray[np.int32]]:
     (left_starts, middles, _), starts = left, right[0]
-    work = np.zeros(stop - first, np.int64)
+    work, most, written = np.zeros(stop - first, np.int64), 0, 0
     for row in range(first, stop):
         for middle in middles[left_starts[row] : left_starts[row + 1]]:
             work[row - first] += starts[middle + 1] - starts[middle]
-    most, written = np.minimum(work, count).sum(), 0
+        most += min(work[row - first], count)
     out_starts = np.zeros(stop - first + 1, np.int32)
     out_columns, out_values = np.empty(most, np.int32), np.empty(most, np.float32)
     sums, sizes = np.zeros(width, np.float32), np.empty(width, np.float32)

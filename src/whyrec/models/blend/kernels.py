@@ -1,6 +1,7 @@
 """The loops that score histories, one user at a time so that their numbers stay in the cache.
 
 They share a file because Numba compiles a loop again only when that loop's own file changes.
+They copy no slices and reduce along no axis, each of which takes Numba a second to compile.
 """
 
 import math
@@ -117,7 +118,8 @@ def draw_shortlists(
         cutoffs[user] = cutoff
         if len(tail_scores):
             row, scale = tail_scores[user], _ONE / cutoff
-            np.add(np.multiply(prior, scale, row), np.float32(TAIL), row)
+            for i in each(0, len(prior)):
+                row[i] = prior[i] * scale + np.float32(TAIL)
             for i in each(0, count):
                 row[met[i]] = values[i] * scale + np.float32(TAIL)
 
@@ -162,7 +164,10 @@ def split_by_source(users: Users, lookups: Lookups, items: Ints, shares: Floats)
 
     It needs one spare signal.
     """
-    room, vectors = working_room(lookups), source_vectors(users, lookups, 0, len(shares), True)
+    room, vectors = (
+        working_room(lookups),
+        source_vectors(users, lookups, users.starts[0], users.starts[1], True),
+    )
     for entry in range(len(shares)):
         sum_sources(users, lookups, entry, entry + 1, vectors[entry], items, room, shares[entry])
 
@@ -189,23 +194,25 @@ def source_vectors(
 ) -> NDArray[np.float64]:
     """One user's vectors, end to end: as one row or, `apart`, as each source's term of that row."""
     items, starts = lookups.item_vectors, lookups.vector_starts
-    total = np.zeros((1, items.shape[1]))
-    terms = np.zeros((stop - first, items.shape[1])) if apart else total
+    width, summed = items.shape[1], starts[lookups.summed_vectors]
+    total, terms = np.zeros(width), np.zeros((stop - first if apart else 1, width))
     own = lookups.user_vectors[users.sources[first] - len(items)]
-    terms[0, items.shape[1] - len(own) :] = own
+    for column in range(len(own)):
+        terms[0, width - len(own) + column] = own[column]
     for entry in range(first + 1, stop):
-        row, item = (entry - first) * apart, users.sources[entry]
-        for column in each(0, starts[lookups.summed_vectors]):
-            terms[row, column] += items[item, column]
+        row, item = terms[(entry - first) * apart], items[users.sources[entry]]
+        for column in each(0, summed):
+            row[column] += item[column]
+            total[column] += item[column]
         if users.periods[entry] >= 0:
-            terms[row, users.periods[entry]] += 1 / (stop - first - 1)
-    if apart:
-        total[0] = terms.sum(axis=0)
+            row[users.periods[entry]] += 1 / (stop - first - 1)
     for block in range(lookups.summed_vectors):
         squares = 1e-12
         for column in range(starts[block], starts[block + 1]):
-            squares += total[0, column] * total[0, column]
-        terms[:, starts[block] : starts[block + 1]] *= 1 / math.sqrt(squares)
+            squares += total[column] * total[column]
+        for row in terms:
+            for column in each(starts[block], starts[block + 1]):
+                row[column] *= 1 / math.sqrt(squares)
     return terms
 
 
