@@ -26,7 +26,7 @@ def ease_weights(
     gram = _dense_product(parts_of(csr_array(columns.T)), parts_of(csr_array(columns)), len(kept))
     gram[np.diag_indices_from(gram)] += penalty
     _invert_lower(gram)
-    values, places, lengths = _weights_of(gram, -1 / gram.diagonal(), count)
+    values, places, lengths = _weights_of(gram, np.reciprocal(-gram.diagonal()), count)
     starts = np.zeros(size + 1, np.int32)
     starts[kept + 1] = lengths
     items = kept.astype(np.int32)[places]

@@ -1,20 +1,15 @@
-"""Work out every signal that a corpus can give, and pack them into arrays."""
-
-from dataclasses import dataclass, field
-from typing import Any
+"""Work out every signal that a corpus can give."""
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array, eye_array, vstack
+from scipy.sparse import csr_array, vstack
 
-from whyrec.models.base import Arrays
-from whyrec.models.blend import content, layout, matrices
-from whyrec.models.blend.kernels import Table
+from whyrec.models.blend import content, matrices
+from whyrec.models.blend.packing import Found, Vectors, pack
 from whyrec.models.blend.settings import BlendSettings
-from whyrec.models.blend.signals import LEAST_TERM, Signals
+from whyrec.models.blend.signals import Signals
 from whyrec.models.blend.timing import Timeline
 from whyrec.models.ease_solver import ease_by_groups, ease_weights, heaviest_columns
-from whyrec.models.neighbours import exact_product, parts_of, product, strongest
+from whyrec.models.neighbours import product, strongest
 from whyrec.models.popular import mean_ratings
 from whyrec.models.training_data import TrainingData
 
@@ -27,33 +22,7 @@ USER_TABLE_ENTRIES, SHORTEST_USER_ROW = 2_000_000, 25
 # Below this mean rating an item loses score, whatever the fitted weights say.
 BADLY_RATED = 2.8
 # Beyond `dense_items`, EASE is solved in groups of at most so many similar items.
-EASE_GROUP = 1600
-
-Vectors = NDArray[np.floating]
-
-
-@dataclass
-class _Found:
-    """Signals by name, as they are worked out."""
-
-    row_length: int
-    tables: dict[str, csr_array] = field(default_factory=dict)
-    item_vectors: dict[str, Vectors] = field(default_factory=dict)
-    user_vectors: list[Vectors] = field(default_factory=list)
-    item_facts: dict[str, Vectors] = field(default_factory=dict)
-    profiles: list[csr_array] = field(default_factory=list)
-    """Unit vectors of items' text and attributes."""
-    arrays: Arrays = field(default_factory=dict)
-    notes: dict[str, Any] = field(default_factory=lambda: {"weightings": [""]})
-
-    def add_profile(self, name: str, profile: csr_array) -> None:
-        similarity = matrices.row_products(profile, self.row_length)
-        nearest = matrices.nearest_share(similarity)
-        self.tables[name] = similarity.power(3)
-        self.tables[f"{name}_then_together"] = product(
-            nearest, strongest(self.tables["together"], 50), self.row_length
-        )
-        self.profiles.append(profile)
+EASE_GROUP = 800
 
 
 def build_signals(
@@ -61,7 +30,7 @@ def build_signals(
 ) -> Signals:
     """`words` is `content.review_words` for these rows, or None to leave text out."""
     usual = np.interp(data.item_count, [*ROW_LENGTHS], [*ROW_LENGTHS.values()])
-    found = _Found(settings.neighbours or int(usual))
+    found = Found(settings.neighbours or int(usual))
     chosen = data.histories.matrix(data.item_count)
     _add_choices(found, data, chosen)
     if words is not None:
@@ -83,7 +52,7 @@ def build_signals(
         found.item_vectors |= factors
     tastes = factors.get("taste_and_content", factors["fine_taste"])
     _add_ease(found, chosen, tastes, settings.dense_items)
-    return _pack(found, data)
+    return pack(found, data)
 
 
 def has_times(data: TrainingData) -> bool:
@@ -91,7 +60,7 @@ def has_times(data: TrainingData) -> bool:
     return len(days) > 1 and bool(days.min() < days.max())
 
 
-def _add_choices(found: _Found, data: TrainingData, chosen: csr_array) -> None:
+def _add_choices(found: Found, data: TrainingData, chosen: csr_array) -> None:
     found.tables["count"] = matrices.row_products(matrices.flipped(chosen), found.row_length)
     found.tables["together"] = matrices.row_products(
         matrices.flipped(matrices.by_degree(chosen)), found.row_length
@@ -108,19 +77,29 @@ def _add_choices(found: _Found, data: TrainingData, chosen: csr_array) -> None:
     )
 
 
-def _add_text(found: _Found, data: TrainingData, words: csr_array) -> None:
+def _add_profile(found: Found, name: str, profile: csr_array) -> None:
+    similarity = matrices.row_products(profile, found.row_length)
+    nearest = matrices.nearest_share(similarity)
+    found.tables[name] = similarity.power(3)
+    found.tables[f"{name}_then_together"] = product(
+        nearest, strongest(found.tables["together"], 50), found.row_length
+    )
+    found.profiles.append(profile)
+
+
+def _add_text(found: Found, data: TrainingData, words: csr_array) -> None:
     items, users = content.text_profiles(data, words)
     if items.nnz:
-        found.add_profile("text", items)
+        _add_profile(found, "text", items)
         length = max(SHORTEST_USER_ROW, USER_TABLE_ENTRIES // data.user_count)
         length = min(length, 2 * found.row_length)
         found.tables["own_words"] = product(users, matrices.flipped(items), length, diagonal=True)
 
 
-def _add_graph(found: _Found, data: TrainingData) -> None:
+def _add_graph(found: Found, data: TrainingData) -> None:
     profiles, links = content.graph_profiles(data)
     if profiles.nnz:
-        found.add_profile("attributes", profiles)
+        _add_profile(found, "attributes", profiles)
     if links.nnz:
         for name, directed in (("links_to", links), ("linked_from", matrices.flipped(links))):
             found.tables[name] = strongest(
@@ -130,7 +109,7 @@ def _add_graph(found: _Found, data: TrainingData) -> None:
         found.tables["two_links"] = product(near, near, found.row_length)
 
 
-def _add_aspects(found: _Found, data: TrainingData) -> None:
+def _add_aspects(found: Found, data: TrainingData) -> None:
     found.tables["same_aspect"] = content.same_aspect(data, found.row_length)
     found.tables["liked_terms"] = content.liked_terms(data, found.row_length)
     interests, discussed, praised = content.aspect_profiles(data)
@@ -138,7 +117,7 @@ def _add_aspects(found: _Found, data: TrainingData) -> None:
     found.user_vectors += [interests, interests]
 
 
-def _add_times(found: _Found, timeline: Timeline) -> None:
+def _add_times(found: Found, timeline: Timeline) -> None:
     found.tables |= timeline.sequences(found.row_length)
     found.item_facts |= timeline.item_facts()
     found.item_vectors["same_period"] = timeline.activity()
@@ -147,7 +126,7 @@ def _add_times(found: _Found, timeline: Timeline) -> None:
     found.notes["weightings"].append("recent ")
 
 
-def _add_ease(found: _Found, chosen: csr_array, tastes: Vectors, dense_items: int) -> None:
+def _add_ease(found: Found, chosen: csr_array, tastes: Vectors, dense_items: int) -> None:
     """EASE twice: as it is, and where busy users count less and words and attributes
     count as further users.
     """
@@ -182,72 +161,3 @@ def _factors(chosen: csr_array, profiles: list[csr_array], seed: int) -> dict[st
         name: 2 * rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
         for name, rows in factors.items()
     }
-
-
-def _pack(found: _Found, data: TrainingData) -> Signals:
-    items, users = data.item_count, data.user_count + 1
-    # Each table is scaled to entries of typical size 1, so that one set of weights suits them all.
-    tables = {name: found.tables[name] for name in layout.TABLES if name in found.tables}
-    for table in tables.values():
-        table.data /= np.sqrt(np.square(table.data).sum() / max(table.nnz, 1)) + 1e-20
-    vectors = {
-        name: found.item_vectors[name] for name in layout.VECTORS if name in found.item_vectors
-    }
-    rows, numbers = _joined(tables, items, users)
-    weights = np.array([layout.TABLES[name][1] for name in tables], np.float32)
-    weighted = csr_array((rows.data * weights[numbers], rows.indices, rows.indptr), rows.shape)
-    arrays = found.arrays | _shortlisting(found, weighted) | _named("table", rows)
-    arrays["table_numbers"] = numbers
-    arrays["item_vectors"] = np.hstack([np.zeros((items, 0)), *vectors.values()], dtype=np.float32)
-    arrays["user_vectors"] = np.pad(
-        np.hstack([np.zeros((users - 1, 0)), *found.user_vectors], dtype=np.float32),
-        ((0, 1), (0, 0)),
-    )
-    arrays["item_facts"] = np.stack([*found.item_facts.values()], 1, dtype=np.float32)
-    widths = {name: each.shape[1] for name, each in vectors.items()}
-    return Signals(
-        arrays,
-        found.notes | {"tables": [*tables], "vectors": widths, "item_facts": [*found.item_facts]},
-    )
-
-
-def _shortlisting(found: _Found, weighted: csr_array) -> Arrays:
-    """One table and a prior, for a first score of (weighted sum of the tables + 0.3) x demand."""
-    counts = np.expm1(found.item_facts["popularity"])
-    demand = (1 + counts) ** 0.4 * np.exp(found.arrays["bad_rating"])
-    if "trend_medium" in found.item_facts:
-        demand *= np.sqrt(
-            0.2 + 0.5 * counts / counts.mean() + 0.7 * np.exp(found.item_facts["trend_medium"])
-        )
-    demand = demand.astype(np.float32)
-    item_rows = eye_array(len(counts), weighted.shape[0], format="csr")
-    table = exact_product(item_rows, weighted, 3 * found.row_length, worth=demand)
-    table.data *= demand[table.indices]
-    table.data += LEAST_TERM
-    table.resize(weighted.shape)
-    return _named("first", table) | {
-        "prior": 0.3 * demand,
-        "by_prior": np.argsort(-demand, kind="stable").astype(np.int32),
-    }
-
-
-def _joined(
-    tables: dict[str, csr_array], items: int, users: int
-) -> tuple[csr_array, NDArray[np.uint8]]:
-    """A row for each item and then each user, with its entries of all tables, and their tables."""
-    stacked = vstack([*tables.values(), csr_array((1, items), dtype=np.float32)], "csr")
-    # A table has rows for items or for users. The others get the last row, which is empty.
-    rows, first = np.full((items + users, len(tables)), -1, np.int32), 0
-    for column, (name, table) in enumerate(tables.items()):
-        own = rows[items * (name in layout.USER_TABLES) :, column]
-        own[: table.shape[0]] = np.arange(first, first := first + table.shape[0])
-    apart = stacked[rows.ravel()]
-    numbers = np.tile(np.arange(len(tables), dtype=np.uint8), len(rows))
-    joined = csr_array(
-        (apart.data, apart.indices, apart.indptr[:: len(tables)]), (len(rows), items)
-    )
-    return joined, numbers.repeat(np.diff(apart.indptr))
-
-
-def _named(name: str, table: csr_array) -> Arrays:
-    return dict(zip((f"{name}_{part}" for part in Table._fields), parts_of(table), strict=True))

@@ -52,19 +52,25 @@ def mix(lifts: Floats, facts: Floats, return_weights: Floats, next_share: float)
 
 
 def choose_next_share(
-    networks: list[Network], samples: list["Examples"], names: list[str], return_weights: Floats
+    networks: list[Network],
+    samples: list[list["Examples"]],
+    names: list[str],
+    return_weights: Floats,
 ) -> float:
     """The largest share that leaves "else" well ahead of its rivals, or as far as "next" is."""
     leads = []
-    for values, targets, padding in samples:
-        by_signal = values.transpose(1, 0, 2)
-        lifts = np.array([[network(user) for user in values] for network in networks]) + padding
-        lifts -= lifts.max(axis=2, keepdims=True)
-        facts = by_signal[-len(layout.USER_FACTS) :, :, 0]
-        rivals = [by_signal[names.index(name)] + padding for name in RIVALS if name in names]
-        best = max(_gain(scores, targets) for scores in rivals) + 1e-9
-        mixed = (mix(lifts, facts, return_weights, share) for share in NEXT_SHARES)
-        leads.append([_gain(scores, targets) / best for scores in mixed])
+    for folds in samples:
+        of_rivals, of_shares = np.zeros(len(RIVALS)), np.zeros(len(NEXT_SHARES))
+        for values, targets, padding in folds:
+            lifts = np.array([[network(user) for user in values] for network in networks]) + padding
+            lifts -= lifts.max(axis=2, keepdims=True)
+            facts = values[:, -len(layout.USER_FACTS) :, 0].T
+            of_shares += [_gain(mix(lifts, facts, return_weights, s), targets) for s in NEXT_SHARES]
+            of_rivals += [
+                _gain(values[:, names.index(name)] + padding, targets) if name in names else 0
+                for name in RIVALS
+            ]
+        leads.append(of_shares / (of_rivals.max() + 1e-9))
     for share, lead_else, lead_next in zip(NEXT_SHARES, *leads, strict=True):
         if lead_else >= min(SAFE_LEAD, lead_next):
             return float(share)

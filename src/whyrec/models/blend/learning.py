@@ -30,12 +30,10 @@ def count_of(folds: list[Examples]) -> int:
     return sum(len(fold.targets) for fold in folds)
 
 
-def thinned(folds: list[Examples], most: int) -> Examples:
+def thinned(folds: list[Examples], most: int) -> list[Examples]:
     """About `most` examples, evenly from all folds."""
     step = count_of(folds) // most + 1
-    return Examples(
-        *(np.concatenate([a[::step] for a in each]) for each in zip(*folds, strict=True))
-    )
+    return [Examples(*(array[::step] for array in fold)) for fold in folds if len(fold.targets)]
 
 
 def train(
@@ -86,7 +84,7 @@ def _standardiser(folds: list[Examples], width: int) -> tuple[Floats, Floats]:
     """The signals' means, and the matrix that takes them to a mean of 0 and a spread near 1."""
     if not count_of(folds):
         return np.zeros(width, np.float32), np.eye(width, dtype=np.float32)
-    values, _, padding = thinned(folds, _SAMPLED_USERS)
+    values, _, padding = map(np.concatenate, zip(*thinned(folds, _SAMPLED_USERS), strict=True))
     sample = values.transpose(1, 0, 2)[:, np.isfinite(padding)]
     mean, scale = sample.mean(axis=1, dtype=float), sample.std(axis=1, dtype=float) + 0.05
     matrix = np.diag(1 / scale)
