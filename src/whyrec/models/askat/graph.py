@@ -116,7 +116,9 @@ class Knowledge:
             heads=edges["head"].to_numpy(writable=True),
             relations=edges["relation"].to_numpy(writable=True),
             tails=edges["tail"].to_numpy(writable=True),
-            opinions=Opinions(*(column.to_numpy() for column in verdicts.drop("term"))),
+            opinions=Opinions(
+                *(column.to_numpy(writable=True) for column in verdicts.drop("term"))
+            ),
             labels=self._labels(entities),
             terms=verdicts["term"].to_list(),
         )
