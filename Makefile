@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Benchmarks and the tagger's training read research corpora, which are not in the repository.
 DATA ?= data
 
-.PHONY: demo test lint wheel-check lowest-check bench accuracy llm-check tagger
+.PHONY: demo test lint wheel-check lowest-check bench accuracy cuda-check llm-check tagger
 
 demo: .venv/base
 	$(BIN)/whyrec demo
@@ -42,6 +42,11 @@ bench: .venv/benchmarks
 accuracy: .venv/benchmarks
 	$(BIN)/python -m benchmarks.accuracy $(DATA) --ablate
 	$(BIN)/python -m benchmarks.tagger_quality $(DATA)
+
+# Needs a GPU, and a CUDA build of PyTorch.
+cuda-check: .venv/test
+	$(BIN)/python -m benchmarks.cuda_speed $(DATA)
+	$(BIN)/pytest tests/models/training/test_cuda.py
 
 llm-check: .venv/benchmarks
 	$(BIN)/python -m benchmarks.llm_protocol

@@ -116,9 +116,8 @@ class Knowledge:
             heads=edges["head"].to_numpy(writable=True),
             relations=edges["relation"].to_numpy(writable=True),
             tails=edges["tail"].to_numpy(writable=True),
-            opinions=Opinions(
-                *(column.to_numpy(writable=True) for column in verdicts.drop("term"))
-            ),
+            # SciPy 1.18 cannot index a matrix with an array whose memory Polars owns.
+            opinions=Opinions(*(column.to_numpy().copy() for column in verdicts.drop("term"))),
             labels=self._labels(entities),
             terms=verdicts["term"].to_list(),
         )

@@ -1,4 +1,4 @@
-"""The two products that graph models spend their time in: compiled for a CPU, or PyTorch's own."""
+"""The products that graph models spend their time in: compiled for a CPU, or PyTorch's own."""
 
 import warnings
 from typing import Any, Protocol
@@ -13,6 +13,8 @@ from torch import Tensor
 from whyrec.errors import InputError
 from whyrec.models.training import kernels
 
+Shape = tuple[int, int]
+
 
 class Matrix(Protocol):
     def add_product(self, base: Tensor, source: Tensor, out: Tensor) -> Tensor:
@@ -20,16 +22,14 @@ class Matrix(Protocol):
 
 
 class TorchMatrix:
-    def __init__(self, matrix: csr_array, device: torch.device) -> None:
-        matrix = matrix.astype(np.float32)
-        matrix.sum_duplicates()
-        parts = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data
-        starts, columns, weights = map(torch.from_numpy, parts)
+    """Its entries are sorted, and repeats are summed, on their own device."""
+
+    def __init__(self, rows: Tensor, columns: Tensor, values: Tensor, shape: Shape) -> None:
+        places = torch.stack([rows, columns]).long()
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-            self._matrix = torch.sparse_csr_tensor(
-                starts, columns, weights, matrix.shape, device=device, check_invariants=False
-            )
+            warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
+            entries = torch.sparse_coo_tensor(places, values, shape, check_invariants=False)
+            self._matrix = entries.coalesce().to_sparse_csr()
 
     def add_product(self, base: Tensor, source: Tensor, out: Tensor) -> Tensor:
         return torch.add(base, self._matrix @ source, out=out)
@@ -65,7 +65,19 @@ class Backend:
         return torch.as_tensor(array, device=self.device)
 
     def matrix(self, matrix: csr_array) -> Matrix:
-        return TorchMatrix(matrix, self.device)
+        entries = matrix.tocoo()
+        parts = entries.row, entries.col, entries.data.astype(np.float32)
+        rows, columns, values = map(self.tensor, parts)
+        return TorchMatrix(rows, columns, values, matrix.shape)
+
+    def pair_matrices(
+        self, rows: Tensor, picks: Tensor, values: Tensor, shape: Shape
+    ) -> tuple[Matrix, Matrix]:
+        """The sum of values[n, k] at each (rows[n], picks[n, k]), and its transpose."""
+        rows, picks, values = rows.repeat_interleave(picks.shape[1]), picks.ravel(), values.ravel()
+        return TorchMatrix(rows, picks, values, shape), TorchMatrix(
+            picks, rows, values, shape[::-1]
+        )
 
     def add_pair_scores(
         self, out: Tensor, left: Tensor, right: Tensor, rows: Tensor, picks: Tensor
@@ -79,6 +91,17 @@ class CompiledBackend(Backend):
 
     def matrix(self, matrix: csr_array) -> Matrix:
         return CompiledMatrix(matrix)
+
+    def pair_matrices(
+        self, rows: Tensor, picks: Tensor, values: Tensor, shape: Shape
+    ) -> tuple[Matrix, Matrix]:
+        starts = np.arange(0, picks.numel() + 1, picks.shape[1], dtype=np.int32)
+        entries = values.numpy().ravel(), picks.numpy().ravel(), starts
+        # Each transposition is a counting sort. Repeated pairs stay as repeated entries.
+        by_pick = csr_array(entries, (len(rows), shape[1])).tocsc()
+        entries = by_pick.data, rows.numpy()[by_pick.indices], by_pick.indptr
+        transposed = csr_array(entries, shape[::-1])
+        return CompiledMatrix(transposed.T.tocsr()), CompiledMatrix(transposed)
 
     def add_pair_scores(
         self, out: Tensor, left: Tensor, right: Tensor, rows: Tensor, picks: Tensor

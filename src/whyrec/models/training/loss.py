@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
 from torch import Tensor
 
 from whyrec.models.training.backends import Backend
@@ -35,16 +34,9 @@ class RankingLoss:
         # Rows as short as these are far quicker to reduce when they are columns.
         slopes = (scale * scores.T).contiguous().softmax(dim=0)
         slopes[0] -= 1
-        values = (slopes.T * (scale / size)).cpu().numpy().ravel()
-        starts = np.arange(0, values.size + 1, width, dtype=np.int32)
-        shape = size, len(blocks[0]) - user_count
-        by_sample = csr_array((values, batch.items.ravel(), starts), shape).tocsc()
-        # Each transposition is a counting sort. Repeated pairs stay as repeated entries.
-        by_item = csr_array(
-            (by_sample.data, batch.users[by_sample.indices], by_sample.indptr),
-            (shape[1], user_count),
-        )
-        self._to_users, self._to_items = backend.matrix(by_item.T.tocsr()), backend.matrix(by_item)
+        shape = user_count, len(blocks[0]) - user_count
+        values = slopes.T * (scale / size)
+        self._to_users, self._to_items = backend.pair_matrices(users, items, values, shape)
 
         uses = np.r_[
             np.bincount(batch.users, minlength=user_count),
