@@ -14,7 +14,6 @@ from whyrec.cli.experiments import (
     Table,
     Test,
     check_outputs,
-    files_read,
     numbers,
     read_test,
     write_rows,
@@ -26,6 +25,7 @@ from whyrec.cli.options import (
     Seed,
     Set,
     TextOptions,
+    files_read,
     keep_inputs,
     pairs,
     with_groups,
@@ -96,8 +96,7 @@ def evaluate(
         negatives, sample_users = negatives or LLM_NEGATIVES, sample_users or LLM_USERS
     entrants += _outside_lists(lists or [])
     ks = numbers(",".join(k), int, "-k") if k else None
-    keep_inputs([html, table, per_user], [*files_read(inputs, text), test, *(lists or ())])
-    check_outputs(html, [table, per_user])
+    check_outputs(html, [table, per_user], [*files_read(inputs, text), test, *(lists or ())])
 
     corpus = splitting.read(inputs)
     result = evaluation.evaluate(

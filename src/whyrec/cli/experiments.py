@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from whyrec.cli.options import Inputs, OptionGroup, TextOptions, pairs
+from whyrec.cli.options import Inputs, OptionGroup, keep_inputs, pairs
 from whyrec.cli.terminal import say
 from whyrec.errors import InputError
 
@@ -82,15 +82,13 @@ def numbers(given: str, kind: type[int] | type[float], flag: str) -> list[Any]:
         raise InputError(f"{flag} takes numbers with commas between, not {given!r}.") from None
 
 
-def files_read(inputs: Inputs, text: TextOptions | None = None) -> list[str | None]:
-    files = [*inputs.reviews, inputs.items, inputs.graph, inputs.entity_names, inputs.interactions]
-    return files if text is None else [*files, text.mentions, text.aspects]
-
-
-def check_outputs(html: Path | None, tables: Sequence[Path | None]) -> None:
+def check_outputs(
+    html: Path | None, tables: Sequence[Path | None], inputs: Sequence[str | None]
+) -> None:
     """Refuse, before the long work, what could not be written after it."""
     from whyrec.data import check_output
 
+    keep_inputs([html, *tables], inputs)
     if html and html.is_dir():
         raise InputError(f"Cannot write {html}: it is a folder.")
     for table in filter(None, tables):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from whyrec.cli.options import Inputs, Json, TextOptions, keep_inputs, with_groups
+from whyrec.cli.options import Inputs, Json, TextOptions, files_read, keep_inputs, with_groups
 from whyrec.cli.terminal import console, print_json, say
 from whyrec.errors import InputError
 
@@ -35,7 +35,7 @@ def links(
 
     if out:
         check_output(out)
-        keep_inputs([out], [*inputs.reviews, inputs.items, inputs.graph, text.mentions])
+        keep_inputs([out], files_read(inputs, text))
     data = prepare(inputs.read(), **text.arguments())
     facts = alignment.facts_of(data.corpus, alignment.triples_of(data.corpus))
     if facts.is_empty():

@@ -168,6 +168,11 @@ class TextOptions(OptionGroup):
         return arguments
 
 
+def files_read(inputs: Inputs, text: TextOptions | None = None) -> list[str | None]:
+    files = [*inputs.reviews, inputs.items, inputs.graph, inputs.entity_names, inputs.interactions]
+    return files if text is None else [*files, text.mentions, text.aspects]
+
+
 def keep_inputs(outputs: Sequence[Path | None], inputs: Sequence[str | None]) -> None:
     """Refuse to write over a file that is being read."""
     read = {Path(name).resolve() for name in inputs if name}

@@ -6,7 +6,16 @@ from typing import Annotated
 from typer import Option, Typer
 
 import whyrec
-from whyrec.cli.options import Cluster, Inputs, Json, TextOptions, keep_inputs, pairs, with_groups
+from whyrec.cli.options import (
+    Cluster,
+    Inputs,
+    Json,
+    TextOptions,
+    files_read,
+    keep_inputs,
+    pairs,
+    with_groups,
+)
 from whyrec.cli.terminal import console, print_json, say
 from whyrec.errors import InputError
 
@@ -40,7 +49,7 @@ def extract(
     arguments = text.arguments()
     if cluster is None:
         check_output(out)
-        keep_inputs([out], [*inputs.reviews, inputs.items, inputs.interactions, text.mentions])
+        keep_inputs([out], files_read(inputs, text))
         mentions = whyrec.extract(inputs.read(), **arguments)
         write_table(mentions, out)
         count = len(mentions)

@@ -10,7 +10,6 @@ from whyrec.cli.experiments import (
     Table,
     Test,
     check_outputs,
-    files_read,
     read_test,
     write_rows,
 )
@@ -21,7 +20,7 @@ from whyrec.cli.options import (
     Seed,
     Set,
     TextOptions,
-    keep_inputs,
+    files_read,
     names,
     pairs,
     with_groups,
@@ -67,8 +66,7 @@ def study(
 
     listed = names(",".join(chosen or [])) or ([] if model else ["sagcn-controls"])
     studies.chosen(listed, model or [])  # refuses a wrong name before the reviews are read
-    keep_inputs([html, table], [*files_read(inputs, text), test])
-    check_outputs(html, [table])
+    check_outputs(html, [table], [*files_read(inputs, text), test])
     corpus = splitting.read(inputs)
     findings = studies.study(
         corpus,

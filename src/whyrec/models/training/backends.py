@@ -75,9 +75,8 @@ class Backend:
     ) -> tuple[Matrix, Matrix]:
         """The sum of values[n, k] at each (rows[n], picks[n, k]), and its transpose."""
         rows, picks, values = rows.repeat_interleave(picks.shape[1]), picks.ravel(), values.ravel()
-        return TorchMatrix(rows, picks, values, shape), TorchMatrix(
-            picks, rows, values, shape[::-1]
-        )
+        transposed = TorchMatrix(picks, rows, values, shape[::-1])
+        return TorchMatrix(rows, picks, values, shape), transposed
 
     def add_pair_scores(
         self, out: Tensor, left: Tensor, right: Tensor, rows: Tensor, picks: Tensor
