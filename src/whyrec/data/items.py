@@ -82,7 +82,7 @@ class ItemsFile:
                     columns[name] = values
 
         # Shops list a product once for each variant, and fill in most cells on its first row only.
-        frame = pl.DataFrame(columns)
+        frame = pl.concat([ITEM_SCHEMA.to_frame(), pl.DataFrame(columns)], how="diagonal_relaxed")
         if repeats := frame.height - frame["item"].n_unique():
             tally.skipped["item listed again, merged into its first row"] = repeats
             frame = frame.group_by("item", maintain_order=True).agg(pl.all().drop_nulls().first())

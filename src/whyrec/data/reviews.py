@@ -9,6 +9,7 @@ import polars as pl
 from whyrec.data import layouts, limits
 from whyrec.data.cells import as_text, blank_to_null, only
 from whyrec.data.corpus import REVIEW_SCHEMA
+from whyrec.data.identity import review_ids
 from whyrec.data.ids import bounded_text, joining_column, read_ids, warn_if_disjoint
 from whyrec.data.ratings import FIVE_STARS, Scale, read_ratings
 from whyrec.data.sources import Source, read_tables
@@ -199,4 +200,5 @@ def _typed(table: Table, options: ReviewOptions) -> tuple[pl.DataFrame, Scale]:
             frame = frame.with_columns(bounded_text(table, role, limits.REVIEW_CHARACTERS))
     absent = {name: pl.lit(None, kind) for name, kind in REVIEW_SCHEMA.items() if name not in frame}
     kept = [name for name in options.keep if name in frame and name not in REVIEW_SCHEMA]
-    return frame.with_columns(**absent).select(pl.selectors.by_name(*REVIEW_SCHEMA, *kept)), scale
+    frame = frame.with_columns(**absent).select(pl.selectors.by_name(*REVIEW_SCHEMA, *kept))
+    return frame.with_columns(review_ids(frame)), scale
