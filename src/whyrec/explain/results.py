@@ -34,6 +34,8 @@ class Quote(Document):
     start: int | None = None
     """With `end`, the place of the term in `text`. Null where the aspect is only implied."""
     end: int | None = None
+    review_id: str | None = None
+    """The same in every export, unlike `review`, which is a row of the last one."""
 
 
 @dataclass(slots=True)
@@ -56,6 +58,11 @@ class Recommendation(Document):
     """Their contributions sum to the score."""
     aspects: list[Tally]
     quotes: list[Quote]
+    headline: str | None = None
+    """One sentence for the shopper."""
+    url: str | None = None
+    image: str | None = None
+    price: float | None = None
 
 
 @dataclass(slots=True)
@@ -92,3 +99,6 @@ class ItemProfile(Document):
     pros: list[Quote]
     cons: list[Quote]
     summary: list[str]
+    url: str | None = None
+    image: str | None = None
+    price: float | None = None

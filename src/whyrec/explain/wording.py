@@ -80,6 +80,7 @@ WORDS = {
         "{attribute} was left out, because you criticised the {aspect} of {source}",
     ),
     "link": ("It shares {attribute} with {source}, {history}",) * 2,
+    "repeat": ("You have bought it before", "Your past orders of it count against it for now"),
     "other": ("Smaller signals together",) * 2,
 }
 # The words for several parts of one kind, each from another item of the history.
@@ -102,6 +103,19 @@ TOGETHER = {
     ),
     "related_item": ("It is loosely related to items in your history",) * 2,
 }
+# The words for a shared attribute that shoppers may not see.
+UNNAMED = {
+    WORDS["shared_attribute"][0]: "It is much like {source}, {history}",
+    TOGETHER["shared_attribute"][0]: "It is much like items in your history",
+}
+# What a customer did with an item that they have not rated.
+TIES = {
+    "purchase": "which you bought",
+    "cart": "which you put in your cart",
+    "view": "which you looked at",
+    "click": "which you looked at",
+    "in_cart": "which is in your cart",
+}
 
 
 @dataclass(slots=True)
@@ -111,15 +125,19 @@ class Wording:
     item_id: Callable[[int], str]
     item_name: Callable[[int], str]
     shared: Callable[[int, int], str]
-    """What two items have in common."""
+    """What two items have in common, or "" if shoppers may see none of it."""
     ratings: Mapping[int, float]
     """The user's rating of each item in their history, or NaN."""
+    ties: Mapping[int, str] = field(default_factory=dict)
+    """A key of `TIES` for each item that the user bought, looked at or has in their cart."""
     _sentences: dict[tuple[str, Part], str] = field(default_factory=dict)
     """Most of a list's reasons are worded as an earlier one was."""
 
     def reason(self, part: Part, value: float, item: int, several: bool = False) -> Reason:
         """`several` says that the value sums several parts of this kind, `part` the greatest."""
         kind, source, aspect, _, sentiment = part
+        if kind not in WORDS:
+            kind = "other"
         if kind == "long_shot" and item in self.ratings:
             kind = "seen"
         template = (TOGETHER if several else WORDS)[kind][(sentiment or value) < 0]
@@ -132,16 +150,21 @@ class Wording:
         words = {"aspect": part.aspect, "attribute": part.attribute}
         if "{source}" in template:
             words["source"] = self.item_name(part.item)
-            words["history"] = _verdict(self.ratings.get(part.item))
+            words["history"] = _verdict(self.ratings.get(part.item), self.ties.get(part.item))
         if "{shared}" in template:  # this differs with each item, so it is not kept
-            return template.format(shared=self.shared(part.item, item), **words) + "."
+            shared = self.shared(part.item, item)
+            return (template if shared else UNNAMED[template]).format(shared=shared, **words) + "."
         text = self._sentences[template, part] = template.format_map(words) + "."
         return text
 
 
-def _verdict(rating: float | None) -> str:
+def _verdict(rating: float | None, tie: str | None) -> str:
+    if tie == "in_cart":
+        return TIES[tie]
     if rating is not None and rating >= LIKED_FROM:
         return "which you liked"
     if rating is not None and rating < DISLIKED_BELOW:
         return "which was not for you"
-    return "which you have tried"
+    if rating is None:
+        return TIES[tie or "view"]
+    return TIES[tie] if tie == "purchase" else "which you have tried"
