@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from whyrec.data import read_corpus
-from whyrec.data.layouts import LAYOUTS
+from whyrec.data.shops.layouts import LAYOUTS
 
 DAY = datetime(2024, 1, 8)
 EXPORTS = {

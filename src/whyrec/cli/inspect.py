@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from whyrec.data.table import counted
+from whyrec.data.messages import counted
 
 _BAR_WIDTH = 24
 

@@ -15,8 +15,8 @@ import polars as pl
 
 from whyrec import progress
 from whyrec.data import write_table
+from whyrec.data.messages import warn
 from whyrec.data.sources import PathName, local_path
-from whyrec.data.table import warn
 from whyrec.errors import EndpointError, InputError, MissingExtraError
 from whyrec.text import tagger
 

@@ -13,7 +13,7 @@ from whyrec.cluster.partitions import Slice, plan_slices
 from whyrec.data.reader import with_companions
 from whyrec.data.reviews import ReviewOptions
 from whyrec.data.sources import PathName, local_path, paths_of
-from whyrec.data.times import DateOrder
+from whyrec.data.values.times import DateOrder
 from whyrec.errors import InputError
 from whyrec.text.aspects import Aspect, AspectList, wanted_aspects
 from whyrec.text.discovery import sample_stride

@@ -10,8 +10,9 @@ import polars as pl
 
 from whyrec.cluster.job import Job, Scratch
 from whyrec.data import latest_wins
+from whyrec.data.messages import warn
 from whyrec.data.reviews import ReviewOptions, read_reviews
-from whyrec.data.table import Tally, warn
+from whyrec.data.table import Omissions
 from whyrec.errors import InputError, WhyrecWarning
 
 # The rows that one task holds as it looks for repeated (user, item) pairs, in slices.
@@ -38,7 +39,7 @@ class Slice:
             frame = rows.collect()
             with _catching_warnings, warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", WhyrecWarning)
-                reviews = read_reviews(frame, self.options, Tally(), None).frame
+                reviews = read_reviews(frame, self.options, Omissions(), None).frame
         except InputError as error:
             raise InputError(str(error).replace("the data frame", place)) from None
         except pl.exceptions.PolarsError:

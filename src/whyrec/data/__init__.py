@@ -2,13 +2,13 @@
 
 from whyrec.data.attributes import attribute_edges
 from whyrec.data.corpus import Corpus
+from whyrec.data.formats.sql import SqlQuery
 from whyrec.data.plain import read_table
-from whyrec.data.ratings import to_five_stars
 from whyrec.data.reader import read_corpus
 from whyrec.data.reviews import latest_wins
 from whyrec.data.sources import Source
-from whyrec.data.sql import SqlQuery
 from whyrec.data.table import column_name
+from whyrec.data.values.ratings import to_five_stars
 from whyrec.data.writing import check_output, write_table
 
 __all__ = [

@@ -10,12 +10,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from whyrec.data.cells import as_text, cell_text, is_given, map_distinct, only, without_surrogates
 from whyrec.data.corpus import GRAPH_SCHEMA, ITEM_SCHEMA
-from whyrec.data.numbers import finite, quantities
-from whyrec.data.records import parse_value
-from whyrec.data.table import Table, column_name, warn_of_unread
-from whyrec.data.times import from_numbers
+from whyrec.data.formats.records import parse_value
+from whyrec.data.table import RawTable, column_name, warn_of_unread
+from whyrec.data.values.cells import (
+    as_text,
+    cell_text,
+    is_given,
+    map_distinct,
+    only,
+    without_surrogates,
+)
+from whyrec.data.values.numbers import finite, quantities
+from whyrec.data.values.times import from_numbers
 
 
 def _any_word(words: str) -> re.Pattern[str]:
@@ -83,7 +90,7 @@ def reason_in_values(header: str, cells: pl.Series, values: pl.Series) -> str | 
     return None
 
 
-def read_attribute(table: Table, column: str) -> pl.Series:
+def read_attribute(table: RawTable, column: str) -> pl.Series:
     """A column as floats, strings or lists of strings. A date becomes its year."""
     header, cells = table.labels[column], table.frame[column]
     words = _words(header)

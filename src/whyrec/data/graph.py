@@ -7,18 +7,18 @@ from pathlib import Path
 
 import polars as pl
 
-from whyrec.data.cells import blank_to_null
-from whyrec.data.ids import read_ids
-from whyrec.data.layouts import ENTITY_NAMES, GRAPH_NAMES, LINK_NAMES
+from whyrec.data.shops.layouts import ENTITY_NAMES, GRAPH_NAMES, LINK_NAMES
 from whyrec.data.sources import Source, local_path, read_tables
-from whyrec.data.table import Table, Tally, Wanted, stacked
+from whyrec.data.table import Omissions, RawTable, Wanted, stacked
+from whyrec.data.values.cells import blank_to_null
+from whyrec.data.values.ids import read_ids
 
 
-def read_graph(source: Source, tally: Tally) -> pl.DataFrame:
+def read_graph(source: Source, omissions: Omissions) -> pl.DataFrame:
     """The triples. A RecBole `.link` file beside a `.kg` file says which nodes are items."""
-    triples = _read_complete(source, GRAPH_NAMES, "graph", tally)
+    triples = _read_complete(source, GRAPH_NAMES, "graph", omissions)
     for link_file in _link_files(source):
-        links = _read_complete(link_file, LINK_NAMES, "link", tally)
+        links = _read_complete(link_file, LINK_NAMES, "link", omissions)
         for end in ("head", "tail"):
             linked = triples.join(
                 links, left_on=end, right_on="entity", how="left", maintain_order="left_right"
@@ -27,8 +27,8 @@ def read_graph(source: Source, tally: Tally) -> pl.DataFrame:
     return triples.unique(maintain_order=True)
 
 
-def read_entity_names(source: Source, tally: Tally) -> pl.DataFrame:
-    names = _read_complete(source, ENTITY_NAMES, "names", tally)
+def read_entity_names(source: Source, omissions: Omissions) -> pl.DataFrame:
+    names = _read_complete(source, ENTITY_NAMES, "names", omissions)
     return names.unique("entity", keep="last", maintain_order=True)
 
 
@@ -40,7 +40,7 @@ def _link_files(source: Source) -> list[Path]:
 
 
 def _read_complete(
-    source: Source, roles: Mapping[str, list[str]], kind: str, tally: Tally
+    source: Source, roles: Mapping[str, list[str]], kind: str, omissions: Omissions
 ) -> pl.DataFrame:
     """The rows that have a value for every role."""
     wanted = Wanted.named((name for names in roles.values() for name in names), keep_others=False)
@@ -49,10 +49,10 @@ def _read_complete(
         # A tail may be a literal, such as a plot summary, and longer than any id.
         values = blank_to_null(table.frame[role]) if role == "tail" else read_ids(table, role)
         table = replace(table, frame=table.frame.with_columns(values))
-        table = tally.skip(table, values.is_null(), f"{kind} row with no {role}", role)
+        table = omissions.skip(table, values.is_null(), f"{kind} row with no {role}", role)
     return table.frame.select(*roles)
 
 
-def _by_role(table: Table, roles: Mapping[str, list[str]]) -> Table:
+def _by_role(table: RawTable, roles: Mapping[str, list[str]]) -> RawTable:
     found = {role: table.find(names) or [table.require(role)] for role, names in roles.items()}
     return table.renamed({role: headers[0] for role, headers in found.items()})

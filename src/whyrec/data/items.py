@@ -13,17 +13,18 @@ from whyrec.data.attributes import (
     reason_in_name,
     reason_in_values,
 )
-from whyrec.data.cells import blank_to_null, map_distinct, text_series
 from whyrec.data.corpus import ITEM_SCHEMA
-from whyrec.data.ids import joining_column, read_ids
-from whyrec.data.layouts import CATALOGUE_NAMES
+from whyrec.data.messages import listed
+from whyrec.data.shops.layouts import CATALOGUE_NAMES
 from whyrec.data.sources import Source, read_tables
-from whyrec.data.table import Table, Tally, Wanted, column_name, listed, stacked
+from whyrec.data.table import Omissions, RawTable, Wanted, column_name, stacked
+from whyrec.data.values.cells import blank_to_null, map_distinct, text_series
+from whyrec.data.values.ids import joining_column, read_ids
 from whyrec.errors import InputError
 
 
 @dataclass(frozen=True)
-class Catalogue:
+class ItemTables:
     frame: pl.DataFrame = field(default_factory=ITEM_SCHEMA.to_frame)
     left_out: dict[str, str] = field(default_factory=dict)
     """Why each unused column is no attribute."""
@@ -47,12 +48,14 @@ class ItemsFile:
         headers = self._table.find(self._id_names)
         return pl.concat(blank_to_null(self._table.frame[h]).alias("item") for h in headers)
 
-    def read(self, reviewed: pl.Series, named: Sequence[str] | None, tally: Tally) -> Catalogue:
+    def read(
+        self, reviewed: pl.Series, named: Sequence[str] | None, omissions: Omissions
+    ) -> ItemTables:
         """With `named`, exactly those columns are the attributes."""
         table = self._table
         id_column = joining_column(table, table.find(self._id_names), reviewed)
         ids = read_ids(table, id_column)
-        table = tally.skip(table, ids.is_null(), "item with no id", id_column)
+        table = omissions.skip(table, ids.is_null(), "item with no id", id_column)
         columns = {"item": ids.drop_nulls()}
         taken = {id_column, *ITEM_SCHEMA}
         for role, clean in (("title", _title), ("description", _description)):
@@ -84,12 +87,12 @@ class ItemsFile:
         # Shops list a product once for each variant, and fill in most cells on its first row only.
         frame = pl.concat([ITEM_SCHEMA.to_frame(), pl.DataFrame(columns)], how="diagonal_relaxed")
         if repeats := frame.height - frame["item"].n_unique():
-            tally.skipped["item listed again, merged into its first row"] = repeats
+            omissions.skipped["item listed again, merged into its first row"] = repeats
             frame = frame.group_by("item", maintain_order=True).agg(pl.all().drop_nulls().first())
         for values in frame.drop(*ITEM_SCHEMA):
             if values.null_count():
-                tally.missing[f"items.{values.name}"] = values.null_count()
-        return Catalogue(frame, left_out)
+                omissions.missing[f"items.{values.name}"] = values.null_count()
+        return ItemTables(frame, left_out)
 
     def _other_reason(self, name: str, chosen: list[str] | None) -> str | None:
         if chosen is not None:
@@ -98,7 +101,7 @@ class ItemsFile:
         return ID_OR_SETTING if is_id else None
 
 
-def _by_name(table: Table) -> dict[str, str]:
+def _by_name(table: RawTable) -> dict[str, str]:
     names: dict[str, str] = {}
     for number, header in enumerate(table.columns, 1):
         name = column_name(header) or "unnamed"

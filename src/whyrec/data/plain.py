@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from whyrec.data.ids import read_ids
-from whyrec.data.layouts import NAMES
+from whyrec.data.shops.layouts import NAMES
 from whyrec.data.sources import Source, read_tables
-from whyrec.data.table import Table, Wanted, column_name, stacked
+from whyrec.data.table import RawTable, Wanted, column_name, stacked
+from whyrec.data.values.ids import read_ids
 
 _TEXT_COLUMNS = ("title", "text", "term", "aspect", "quote", "head", "relation", "tail")
 
@@ -32,7 +32,7 @@ def read_table(source: Source, *, required: Sequence[str]) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _plain_headers(table: Table, required: Sequence[str]) -> dict[str, str]:
+def _plain_headers(table: RawTable, required: Sequence[str]) -> dict[str, str]:
     names = {}
     for name in required:
         found = table.find(NAMES[name] if name in ("user", "item") else [])

@@ -11,15 +11,16 @@ import polars as pl
 from whyrec import progress
 from whyrec.data.attributes import attribute_edges
 from whyrec.data.corpus import NAME_SCHEMA, Corpus
+from whyrec.data.formats.sql import SqlQuery
 from whyrec.data.graph import read_entity_names, read_graph
-from whyrec.data.ids import warn_if_disjoint
-from whyrec.data.items import Catalogue, ItemsFile, with_titles
-from whyrec.data.ratings import Scale
+from whyrec.data.items import ItemsFile, ItemTables, with_titles
+from whyrec.data.messages import shown, warn
 from whyrec.data.reviews import ReviewOptions, Reviews, read_orders, read_reviews
 from whyrec.data.sources import Source, files_in, local_path, named_like
-from whyrec.data.sql import SqlQuery
-from whyrec.data.table import Tally, shown, warn
-from whyrec.data.times import DateOrder
+from whyrec.data.table import Omissions
+from whyrec.data.values.ids import warn_if_disjoint
+from whyrec.data.values.ratings import Scale
+from whyrec.data.values.times import DateOrder
 from whyrec.errors import InputError
 
 # The files in a data set's folder that are not its reviews.
@@ -73,21 +74,21 @@ def read_corpus(
     if attributes and items is None:
         raise InputError("--attributes names columns of an items file. Give one with --items.")
 
-    tally = Tally()
+    omissions = Omissions()
     with progress.task("Reading"):
         items_file = None if items is None else ItemsFile(items, options.columns)
         read = read_reviews(
-            reviews, options, tally, items_file.possible_ids() if items_file else None
+            reviews, options, omissions, items_file.possible_ids() if items_file else None
         )
         rows = read.frame
         if interactions is not None:
-            orders = read_orders(interactions, options, tally, rows)
+            orders = read_orders(interactions, options, omissions, rows)
             rows = pl.concat([rows, orders], how="diagonal_relaxed")
 
-        catalogue, unlisted = Catalogue(), 0
+        catalogue, unlisted = ItemTables(), 0
         if items_file is not None:
             reviewed = rows["item"].unique(maintain_order=True)
-            catalogue = items_file.read(reviewed, attributes, tally)
+            catalogue = items_file.read(reviewed, attributes, omissions)
             unlisted = _count_unlisted(
                 reviewed, read.name, catalogue.frame["item"], items_file.name
             )
@@ -97,17 +98,17 @@ def read_corpus(
             attribute_edges(catalogue.frame),
             NAME_SCHEMA.to_frame()
             if entity_names is None
-            else read_entity_names(entity_names, tally),
+            else read_entity_names(entity_names, omissions),
         )
         if graph is not None:
-            triples = read_graph(graph, tally)
+            triples = read_graph(graph, omissions)
             nodes = pl.concat([triples["head"], triples["tail"].alias("head")])
             warn_if_disjoint(corpus.item_ids, read.name, nodes, "the graph")
             corpus = replace(
                 corpus, graph=pl.concat([corpus.graph, triples]).unique(maintain_order=True)
             )
         corpus.report.update(
-            _report(corpus, read, catalogue, tally), items_not_in_items_file=unlisted
+            _report(corpus, read, catalogue, omissions), items_not_in_items_file=unlisted
         )
     return corpus
 
@@ -146,7 +147,9 @@ def _count_unlisted(reviewed: pl.Series, reviews: str, listed: pl.Series, items:
     return len(unlisted)
 
 
-def _report(corpus: Corpus, read: Reviews, catalogue: Catalogue, tally: Tally) -> dict[str, Any]:
+def _report(
+    corpus: Corpus, read: Reviews, catalogue: ItemTables, omissions: Omissions
+) -> dict[str, Any]:
     times = corpus.reviews.select(first=pl.col("time").min(), last=pl.col("time").max())
     period = times.select(pl.all().dt.to_string("%F")).row(0)
     stars = (read.frame["rating"].drop_nulls() + 0.5).floor()
@@ -160,8 +163,8 @@ def _report(corpus: Corpus, read: Reviews, catalogue: Catalogue, tally: Tally) -
         "layout": read.layout,
         "columns": read.columns,
         "ignored_columns": read.ignored_columns,
-        "skipped": dict(tally.skipped),
-        "missing": dict(tally.missing),
+        "skipped": dict(omissions.skipped),
+        "missing": dict(omissions.missing),
         "rating_scale": list(read.rating_scale),
         "stars": {str(star): int((stars == star).sum()) for star in range(1, 6)},
         "period": list(period) if period[0] else None,

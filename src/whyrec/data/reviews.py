@@ -6,15 +6,23 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from whyrec.data import layouts, limits
-from whyrec.data.cells import as_text, blank_to_null, only
+from whyrec.data import limits
 from whyrec.data.corpus import REVIEW_SCHEMA
 from whyrec.data.identity import review_ids
-from whyrec.data.ids import bounded_text, joining_column, read_ids, warn_if_disjoint
-from whyrec.data.ratings import FIVE_STARS, Scale, read_ratings
+from whyrec.data.messages import listed, shown, warn
+from whyrec.data.shops import layouts
 from whyrec.data.sources import Source, read_tables
-from whyrec.data.table import Table, Tally, Wanted, column_name, listed, shown, stacked, warn
-from whyrec.data.times import DateOrder, read_times
+from whyrec.data.table import Omissions, RawTable, Wanted, column_name, stacked
+from whyrec.data.values.cells import as_text, blank_to_null, only
+from whyrec.data.values.ids import (
+    ANONYMOUS,
+    bounded_text,
+    joining_column,
+    read_ids,
+    warn_if_disjoint,
+)
+from whyrec.data.values.ratings import FIVE_STARS, Scale, read_ratings
+from whyrec.data.values.times import DateOrder, read_times
 from whyrec.errors import InputError
 
 _HELD = "\0held"
@@ -49,7 +57,7 @@ class Reviews:
 
 
 def read_reviews(
-    source: Source, options: ReviewOptions, tally: Tally, item_ids: pl.Series | None
+    source: Source, options: ReviewOptions, omissions: Omissions, item_ids: pl.Series | None
 ) -> Reviews:
     """`item_ids`, from the items table, settle which of several id columns is the item."""
     tables = read_tables(source, _wanted(options, layouts.HELD_REVIEWS))
@@ -57,10 +65,10 @@ def read_reviews(
     table = stacked([_by_role(each, options, known, layouts.HELD_REVIEWS) for each in tables])
     name, total = table.name, table.frame.height
     table = replace(table, frame=table.frame.with_columns(review=pl.int_range(pl.len())))
-    table = tally.skip(table, table.frame[_HELD], "marked as spam or unpublished")
-    table = _with_ids(table, tally, "no item id")
+    table = omissions.skip(table, table.frame[_HELD], "marked as spam or unpublished")
+    table = _with_ids(table, omissions, "no item id")
     if table.frame.is_empty() and not options.partial:
-        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in tally.skipped.items())
+        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in omissions.skipped.items())
         raise InputError(
             f"{name} has no usable rows ({reasons})." if total else f"{name} has no rows."
         )
@@ -68,9 +76,9 @@ def read_reviews(
     every, scale = _typed(table, options)
     frame = every if options.partial else latest_wins(every)
     if replaced := every.height - frame.height:
-        tally.skipped["replaced by a later review of the same item"] = replaced
+        omissions.skipped["replaced by a later review of the same item"] = replaced
     columns = {role: table.labels[role] for role in layouts.ROLES if role in table.labels}
-    tally.missing.update({role: n for role in columns if (n := frame[role].null_count())})
+    omissions.missing.update({role: n for role in columns if (n := frame[role].null_count())})
 
     titles = pl.DataFrame(schema={"item": pl.String, "title": pl.String})
     if _ITEM_TITLE in table.columns:
@@ -87,7 +95,7 @@ def read_reviews(
 
 
 def read_orders(
-    source: Source, options: ReviewOptions, tally: Tally, reviews: pl.DataFrame
+    source: Source, options: ReviewOptions, omissions: Omissions, reviews: pl.DataFrame
 ) -> pl.DataFrame:
     """The orders that add a (user, item) pair to `reviews`."""
     known = {"user": reviews["user"].unique(), "item": reviews["item"].unique()}
@@ -99,9 +107,9 @@ def read_orders(
         own = replace(options, columns={**named, "title": "", "text": ""}, keep=keep)
         parts.append(_by_role(each, own, known, layouts.HELD_ORDERS))
     table = stacked(parts)
-    table = tally.skip(table, table.frame[_HELD], "cancelled order")
-    table = _with_ids(table, tally, "order with no item id")
-    table = tally.skip(table, table.frame["user"].is_null(), "order with no user id", "user")
+    table = omissions.skip(table, table.frame[_HELD], "cancelled order")
+    table = _with_ids(table, omissions, "order with no item id")
+    table = omissions.skip(table, table.frame["user"].is_null(), "order with no user id", "user")
     every, _ = _typed(table, options)
     for role in known:
         warn_if_disjoint(every[role], table.name, known[role], "the reviews")
@@ -109,7 +117,7 @@ def read_orders(
         reviews, on=["user", "item"], how="anti", maintain_order="left"
     )
     if repeats := every.height - orders.height:
-        tally.skipped["order of an item that the user also reviewed or ordered again"] = repeats
+        omissions.skipped["order of an item that the user also reviewed or ordered again"] = repeats
     return orders
 
 
@@ -149,8 +157,8 @@ def _wanted(options: ReviewOptions, held: Mapping[str, str]) -> Wanted:
 
 
 def _by_role(
-    table: Table, options: ReviewOptions, known: Mapping[str, pl.Series], held: Mapping[str, str]
-) -> Table:
+    table: RawTable, options: ReviewOptions, known: Mapping[str, pl.Series], held: Mapping[str, str]
+) -> RawTable:
     """The table with its columns named for their roles, and a mark on the rows held back."""
     headers = {role: table.require(name) for role, name in options.columns.items() if name}
     for role in layouts.ROLES:
@@ -181,14 +189,14 @@ def _by_role(
     return replace(renamed, frame=renamed.frame.with_columns(is_held.alias(_HELD)), labels=labels)
 
 
-def _with_ids(table: Table, tally: Tally, reason: str) -> Table:
+def _with_ids(table: RawTable, omissions: Omissions, reason: str) -> RawTable:
     users, items = read_ids(table, "user"), read_ids(table, "item")
-    users = only(users, ~users.str.contains(layouts.ANONYMOUS))
+    users = only(users, ~users.str.contains(ANONYMOUS))
     table = replace(table, frame=table.frame.with_columns(users, items))
-    return tally.skip(table, items.is_null(), reason, "item")
+    return omissions.skip(table, items.is_null(), reason, "item")
 
 
-def _typed(table: Table, options: ReviewOptions) -> tuple[pl.DataFrame, Scale]:
+def _typed(table: RawTable, options: ReviewOptions) -> tuple[pl.DataFrame, Scale]:
     frame, scale = table.frame, options.rating_scale or FIVE_STARS
     if "rating" in frame.columns:
         ratings, scale = read_ratings(table, options.rating_scale)

@@ -12,15 +12,15 @@ from typing import Any, Protocol, TypeAlias
 import polars as pl
 
 from whyrec.data import limits
-from whyrec.data.cells import cell_text, text_series
-from whyrec.data.decoding import as_utf8, unpacked
-from whyrec.data.delimited import read_delimited
-from whyrec.data.grid import distinct_headers
-from whyrec.data.parquet import read_parquet
-from whyrec.data.records import STARTS_LIKE_JSON, read_json, records_table
-from whyrec.data.spreadsheet import read_workbook
-from whyrec.data.sql import POSTGRES_SCHEMES, SqlQuery, read_postgres, read_sqlite
-from whyrec.data.table import Table, Wanted
+from whyrec.data.formats.decoding import as_utf8, unpacked
+from whyrec.data.formats.delimited import read_delimited
+from whyrec.data.formats.grid import distinct_headers
+from whyrec.data.formats.parquet import read_parquet
+from whyrec.data.formats.records import STARTS_LIKE_JSON, read_json, records_table
+from whyrec.data.formats.spreadsheet import read_workbook
+from whyrec.data.formats.sql import POSTGRES_SCHEMES, SqlQuery, read_postgres, read_sqlite
+from whyrec.data.table import RawTable, Wanted
+from whyrec.data.values.cells import cell_text, text_series
 from whyrec.errors import InputError
 
 
@@ -45,7 +45,7 @@ _SQLITE = b"SQLite format 3\0"
 _NOT_DATA = (".*", "_*", "~$*", "readme*", "licen[cs]e*", "*.md", "thumbs.db", "desktop.ini")
 
 
-def read_tables(source: Source, wanted: Wanted) -> list[Table]:
+def read_tables(source: Source, wanted: Wanted) -> list[RawTable]:
     """One table for each file, frame or query."""
     if isinstance(source, SqlQuery):
         return _read_named(source.database, source.query, wanted)
@@ -55,7 +55,7 @@ def read_tables(source: Source, wanted: Wanted) -> list[Table]:
         if not source or isinstance(source[0], Mapping):
             return [records_table("the list", enumerate(source, 1), wanted)]
         return [table for part in source for table in read_tables(part, wanted)]
-    return [Table.of(_FRAME, _as_polars(source, wanted), wanted, typed=True)]
+    return [RawTable.of(_FRAME, _as_polars(source, wanted), wanted, typed=True)]
 
 
 def local_path(name: PathName) -> Path:
@@ -76,7 +76,7 @@ def named_like(path: Path, patterns: Sequence[str]) -> bool:
     return any(fnmatch(path.name.lower(), pattern) for pattern in patterns)
 
 
-def _read_named(source: PathName, query: str | None, wanted: Wanted) -> list[Table]:
+def _read_named(source: PathName, query: str | None, wanted: Wanted) -> list[RawTable]:
     name = os.fspath(source)
     if name.startswith(POSTGRES_SCHEMES):
         return [read_postgres(name, query, wanted)]
@@ -104,7 +104,7 @@ def paths_of(name: str) -> list[Path]:
     raise InputError(f"No file matches {name}.")
 
 
-def _read_file(path: Path, query: str | None, wanted: Wanted) -> Table:
+def _read_file(path: Path, query: str | None, wanted: Wanted) -> RawTable:
     name = str(path).encode(errors="replace").decode()
     with path.open("rb") as file:
         start = file.peek(len(_SQLITE))

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,8 +9,9 @@ from typing import Self
 
 import polars as pl
 
-from whyrec.data.cells import as_text
-from whyrec.errors import InputError, WhyrecWarning
+from whyrec.data.messages import counted, listed, shown, warn
+from whyrec.data.values.cells import as_text
+from whyrec.errors import InputError
 
 FILE = "\0file"
 ROW = "\0row"
@@ -28,20 +28,6 @@ def column_name(header: str) -> str:
 def header_key(header: str) -> str:
     """What headers are compared by: "userId", "user_id" and "User ID" are one."""
     return column_name(header).replace("_", "")
-
-
-def shown(value: object) -> str:
-    """A user's value for a message: short, on one line, and with control characters spelt out."""
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def listed(values: Sequence[str]) -> str:
-    return ", ".join(map(shown, values[:15])) + (", ..." if len(values) > 15 else "")
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, WhyrecWarning, stacklevel=2)
 
 
 @dataclass(frozen=True)
@@ -63,7 +49,7 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     name: str
     frame: pl.DataFrame
     """The data, then `FILE` and `ROW`: the row as a spreadsheet numbers it, or a JSON line."""
@@ -132,7 +118,7 @@ class Table:
         return f"{self.frame[FILE][first]}, row {self.frame[ROW][first]}, column {header}"
 
 
-def stacked(tables: Sequence[Table]) -> Table:
+def stacked(tables: Sequence[RawTable]) -> RawTable:
     """One table from several. A column whose type differs between them becomes text."""
     if len(tables) == 1:
         return tables[0]
@@ -142,7 +128,7 @@ def stacked(tables: Sequence[Table]) -> Table:
         pl.DataFrame([as_text(c) if kinds[c.name] > 1 else c for c in table.frame])
         for table in tables
     ]
-    return Table(
+    return RawTable(
         f"{tables[0].name} and {len(tables) - 1} more",
         pl.concat(frames, how="diagonal"),
         list(dict.fromkeys(header for table in tables for header in table.headers)),
@@ -152,7 +138,7 @@ def stacked(tables: Sequence[Table]) -> Table:
 
 
 @dataclass
-class Tally:
+class Omissions:
     """Counts of what could not be used."""
 
     skipped: Counter[str] = field(default_factory=Counter)
@@ -161,7 +147,9 @@ class Tally:
     missing: Counter[str] = field(default_factory=Counter)
     """Empty or unreadable cells in the rows that were kept, by column."""
 
-    def skip(self, table: Table, rows: pl.Series, reason: str, column: str | None = None) -> Table:
+    def skip(
+        self, table: RawTable, rows: pl.Series, reason: str, column: str | None = None
+    ) -> RawTable:
         """The table without these rows. Naming the `column` at fault makes it a warning too."""
         if count := int(rows.sum()):
             self.skipped[reason] += count
@@ -170,14 +158,10 @@ class Tally:
         return table.filter(~rows)
 
 
-def warn_of_unread(table: Table, column: str, rows: pl.Series, fault: str) -> None:
+def warn_of_unread(table: RawTable, column: str, rows: pl.Series, fault: str) -> None:
     if count := int(rows.sum()):
         value = shown(table.frame[column].filter(rows)[0])
         warn(
             f"{table.place(rows, column)}: {value} {fault}. "
             f"Read {counted(count, 'such value')} as missing."
         )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -9,9 +9,9 @@ from typing import BinaryIO
 
 import polars as pl
 
-from whyrec.data.cells import as_text
-from whyrec.data.formulas import guarded
+from whyrec.data.formats.formulas import guarded
 from whyrec.data.sources import local_path
+from whyrec.data.values.cells import as_text
 from whyrec.errors import InputError
 
 

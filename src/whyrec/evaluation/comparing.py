@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyrec.data import Corpus, Source
-from whyrec.data.table import counted
+from whyrec.data.messages import counted
 from whyrec.errors import InputError
 from whyrec.evaluation.entrants import Entrant, RandomOrder, Scorer, check_labels
 from whyrec.evaluation.holdout import Holdout, make_holdout

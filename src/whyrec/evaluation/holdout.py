@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from whyrec.data import Corpus, Source
 from whyrec.data.corpus import positions
-from whyrec.data.table import counted
+from whyrec.data.messages import counted
 from whyrec.errors import InputError
 from whyrec.evaluation import splitting
 from whyrec.evaluation.splitting import TRAIN, Split

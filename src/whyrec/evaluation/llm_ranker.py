@@ -7,7 +7,7 @@ from functools import partial
 
 import polars as pl
 
-from whyrec.data.table import counted, warn
+from whyrec.data.messages import counted, warn
 from whyrec.errors import InputError
 from whyrec.evaluation.entrants import Case, Scorer
 from whyrec.models.training_data import TrainingData

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from whyrec.data import Source, read_table
 from whyrec.data.corpus import positions
-from whyrec.data.table import counted
+from whyrec.data.messages import counted
 from whyrec.errors import InputError
 from whyrec.evaluation.entrants import Ranker
 from whyrec.evaluation.holdout import Holdout

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from whyrec.data.table import counted
+from whyrec.data.messages import counted
 from whyrec.evaluation import statistics
 from whyrec.evaluation.page import Block, Heading, Table
 from whyrec.evaluation.plots import bar_plot, line_plot

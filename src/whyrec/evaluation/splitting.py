@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from whyrec.data import Corpus, Source, read_corpus
 from whyrec.data.corpus import REVIEW_SCHEMA, positions
-from whyrec.data.times import DateOrder
+from whyrec.data.values.times import DateOrder
 from whyrec.errors import InputError
 from whyrec.models.training_data import TrainingData
 from whyrec.ranking.splits import core, random_split, time_split

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from whyrec import progress
-from whyrec.data.table import counted, warn
+from whyrec.data.messages import counted, warn
 from whyrec.errors import InputError, MissingExtraError, WhyrecError
 from whyrec.evaluation import page, splitting, statistics
 from whyrec.evaluation.comparing import list_lengths

@@ -11,8 +11,8 @@ import polars as pl
 
 from whyrec.data import column_name
 from whyrec.data.attributes import reason_in_name
-from whyrec.data.cells import cell_text
 from whyrec.data.corpus import ITEM_SCHEMA
+from whyrec.data.values.cells import cell_text
 from whyrec.errors import InputError, UnknownItemError
 from whyrec.models.training_data import TrainingData
 from whyrec.recommender.attributes import Attributes, Mask

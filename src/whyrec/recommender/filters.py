@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
-from whyrec.data.cells import cell_text
+from whyrec.data.values.cells import cell_text
 from whyrec.errors import InputError
 
 Where = Mapping[str, Any] | Iterable[str]

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from whyrec.data import Corpus, attribute_edges
-from whyrec.data.cells import cell_text
+from whyrec.data.values.cells import cell_text
 from whyrec.models.training_data import TrainingData
 from whyrec.recommender.posts import posted_mentions, posted_reviews, posted_spans, regroup
 from whyrec.store.journal import EVERY_ITEM, Change, owner_key

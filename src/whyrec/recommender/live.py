@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from whyrec.data import Source, read_corpus
-from whyrec.data.ratings import FIVE_STARS, Scale
+from whyrec.data.values.ratings import FIVE_STARS, Scale
 from whyrec.errors import InputError, WhyrecWarning
 from whyrec.recommender.catalogue import Catalogue, Id, id_text
 from whyrec.recommender.exports import values_replaced

@@ -17,10 +17,10 @@ from pydantic import (
 )
 
 from whyrec.data import latest_wins, limits, to_five_stars
-from whyrec.data.cells import cell_text, without_surrogates
 from whyrec.data.corpus import REVIEW_SCHEMA
-from whyrec.data.layouts import ANONYMOUS
-from whyrec.data.ratings import Scale
+from whyrec.data.values.cells import cell_text, without_surrogates
+from whyrec.data.values.ids import ANONYMOUS
+from whyrec.data.values.ratings import Scale
 from whyrec.errors import InputError
 
 _PLAINER = {

@@ -5,7 +5,7 @@ from typing import Any
 
 from whyrec import progress
 from whyrec.data import Corpus, Source
-from whyrec.data.table import counted
+from whyrec.data.messages import counted
 from whyrec.errors import InputError
 from whyrec.evaluation.entrants import Entrant, check_shared
 from whyrec.evaluation.holdout import Holdout, make_holdout

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from whyrec.data.table import counted, warn
+from whyrec.data.messages import counted, warn
 from whyrec.errors import EndpointError
 from whyrec.text.aspects import Aspect, common_aspects
 from whyrec.text.cache import key_of

@@ -8,7 +8,7 @@ from multiprocessing.pool import ThreadPool
 from typing import Any, NamedTuple
 
 from whyrec import progress
-from whyrec.data.table import counted
+from whyrec.data.messages import counted
 from whyrec.errors import EndpointError, InputError
 from whyrec.text.cache import Cache, key_of
 from whyrec.text.llm.endpoint import (

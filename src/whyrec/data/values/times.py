@@ -6,9 +6,10 @@ from typing import Literal
 
 import polars as pl
 
-from whyrec.data.cells import as_text, is_given, map_distinct, only
-from whyrec.data.numbers import finite
-from whyrec.data.table import Table, shown, warn_of_unread
+from whyrec.data.messages import shown
+from whyrec.data.table import RawTable, warn_of_unread
+from whyrec.data.values.cells import as_text, is_given, map_distinct, only
+from whyrec.data.values.numbers import finite
 from whyrec.errors import InputError
 
 DateOrder = Literal["day-first", "month-first"]
@@ -32,7 +33,7 @@ _IGNORED_WORD = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|
 _EITHER_ORDER = r"^([0-9]{1,2})[-/. ]+([0-9]{1,2})[-/., ]+(?:[0-9]{2}|[0-9]{4})[, ]*$"
 
 
-def read_times(table: Table, order: DateOrder | None) -> pl.Series:
+def read_times(table: RawTable, order: DateOrder | None) -> pl.Series:
     """The `time` column. A time with no zone is taken as UTC."""
     if order not in (None, "day-first", "month-first"):
         raise InputError("--date-order is either day-first or month-first.")
@@ -86,7 +87,7 @@ def from_numbers(numbers: pl.Series) -> pl.Series:
     return pl.select(microseconds.round().cast(pl.Int64).cast(_TIME)).to_series()
 
 
-def _from_words(table: Table, order: DateOrder | None) -> pl.Series:
+def _from_words(table: RawTable, order: DateOrder | None) -> pl.Series:
     """Clock times are taken out in bulk. What is left is a day, and a file has few of those."""
     cells = as_text(table.frame["time"]).str.normalize("NFKC").str.to_lowercase()
     days = cells.str.replace(_CLOCK, " ").str.strip_chars()
@@ -109,7 +110,7 @@ def _from_words(table: Table, order: DateOrder | None) -> pl.Series:
     return dates.cast(_TIME) + clock.select(microseconds.cast(pl.Duration("us"))).to_series()
 
 
-def _order_of(table: Table, days: pl.Series) -> DateOrder:
+def _order_of(table: RawTable, days: pl.Series) -> DateOrder:
     first, second = (days.str.extract(_EITHER_ORDER, group).cast(pl.Int8) for group in (1, 2))
     day_first = (first.is_between(13, 31) & (second <= 12)).fill_null(False)
     month_first = (second.is_between(13, 31) & (first <= 12)).fill_null(False)

@@ -12,16 +12,17 @@ from pathlib import Path
 import polars as pl
 
 from whyrec.data import limits
-from whyrec.data.formulas import unguarded
-from whyrec.data.grid import HEADER_WITHIN_ROWS, grid_table, header_row
-from whyrec.data.table import Table, Wanted, counted, shown, warn
+from whyrec.data.formats.formulas import unguarded
+from whyrec.data.formats.grid import HEADER_WITHIN_ROWS, grid_table, header_row
+from whyrec.data.messages import counted, shown, warn
+from whyrec.data.table import RawTable, Wanted
 from whyrec.errors import InputError
 
 _BATCH_CELLS = 500_000
 _QUOTED_CELL = re.compile(rb'(?<![^\t\n])"((?:[^"]++|"")*+)"(?![^\t\n])')
 
 
-def read_delimited(name: str, data: bytes, wanted: Wanted) -> Table:
+def read_delimited(name: str, data: bytes, wanted: Wanted) -> RawTable:
     lines = list(islice(io.BytesIO(data), HEADER_WITHIN_ROWS))
     above = header_row([_rough_cells(line, wanted) for line in lines], wanted)
     header = lines[above]

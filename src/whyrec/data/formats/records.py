@@ -12,8 +12,8 @@ from typing import Any
 import polars as pl
 
 from whyrec.data import limits
-from whyrec.data.cells import cell_text, text_series
-from whyrec.data.table import ROW, Table, Wanted
+from whyrec.data.table import ROW, RawTable, Wanted
+from whyrec.data.values.cells import cell_text, text_series
 from whyrec.errors import InputError
 
 _BATCH_ROWS = 20_000
@@ -62,7 +62,7 @@ def _check_depth(value: Any) -> None:
     raise TooDeepError
 
 
-def read_json(name: str, data: bytes, wanted: Wanted) -> Table:
+def read_json(name: str, data: bytes, wanted: Wanted) -> RawTable:
     if _SPREAD_OVER_LINES.match(data) or b"\n" not in data.strip():
         document = _parsed(name, data, first_line=1)
         return records_table(name, enumerate(_rows_of(document, wanted), 1), wanted)
@@ -96,7 +96,7 @@ def _scalar_keys(record: dict[Any, Any]) -> Iterator[Any]:
     return (key for key, value in record.items() if not isinstance(value, list))
 
 
-def records_table(name: str, rows: Iterable[tuple[int, Any]], wanted: Wanted) -> Table:
+def records_table(name: str, rows: Iterable[tuple[int, Any]], wanted: Wanted) -> RawTable:
     """A table of strings from numbered records."""
     kept: dict[Any, str | None] = {}
     frames = [pl.DataFrame(schema={ROW: pl.Int64})]
@@ -127,4 +127,4 @@ def records_table(name: str, rows: Iterable[tuple[int, Any]], wanted: Wanted) ->
         raise InputError(f"{name} has no rows.")
     numbers = frame.drop_in_place(ROW)
     headers = [header or str(key) for key, header in kept.items()]
-    return Table.of(name, frame, wanted, rows=numbers, headers=headers)
+    return RawTable.of(name, frame, wanted, rows=numbers, headers=headers)

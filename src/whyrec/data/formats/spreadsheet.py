@@ -6,14 +6,15 @@ import zipfile
 import zlib
 
 from whyrec.data import limits
-from whyrec.data.grid import HEADER_WITHIN_ROWS, grid_table, header_row
-from whyrec.data.table import Table, Wanted, listed, shown, warn
+from whyrec.data.formats.grid import HEADER_WITHIN_ROWS, grid_table, header_row
+from whyrec.data.messages import listed, shown, warn
+from whyrec.data.table import RawTable, Wanted
 from whyrec.errors import InputError
 
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,9})"[^<>/]*>')
 
 
-def read_workbook(name: str, data: bytes, wanted: Wanted) -> Table:
+def read_workbook(name: str, data: bytes, wanted: Wanted) -> RawTable:
     """The first of the sheets whose header names the most known columns."""
     import fastexcel
 

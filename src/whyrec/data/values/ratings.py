@@ -6,9 +6,9 @@ import unicodedata
 
 import polars as pl
 
-from whyrec.data.cells import as_text, is_given, map_distinct, only
-from whyrec.data.numbers import finite
-from whyrec.data.table import Table, warn_of_unread
+from whyrec.data.table import RawTable, warn_of_unread
+from whyrec.data.values.cells import as_text, is_given, map_distinct, only
+from whyrec.data.values.numbers import finite
 from whyrec.errors import InputError
 
 Scale = tuple[float, float]
@@ -38,7 +38,7 @@ def to_five_stars(ratings: pl.Series, scale: Scale) -> pl.Series:
     return only(1 + 4 * (values - low) / (high - low), values.is_between(low, high))
 
 
-def read_ratings(table: Table, scale: Scale | None) -> tuple[pl.Series, Scale]:
+def read_ratings(table: RawTable, scale: Scale | None) -> tuple[pl.Series, Scale]:
     """The `rating` column on 1 to 5, and the scale that it was given on."""
     if scale is not None and not (len(scale) == 2 and -math.inf < scale[0] < scale[1] < math.inf):
         raise InputError("--rating-scale takes the lowest rating and then the highest.")
@@ -86,7 +86,7 @@ def _spelt(cell: str) -> dict[str, float | None] | None:
     return None if out_of == 0 else {"value": float(match[1].replace(",", ".")), "out_of": out_of}
 
 
-def _scale_of(table: Table, bare: pl.Series) -> Scale:
+def _scale_of(table: RawTable, bare: pl.Series) -> Scale:
     values = bare.drop_nulls()
     low, high = values.sort()[[0, -1]]
     if low == -1 and high <= 1:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from whyrec.data.cells import as_text, only
+from whyrec.data.values.cells import as_text, only
 
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3} )"
 _QUANTITY = (

@@ -5,7 +5,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from whyrec.data.table import Table
+from whyrec.data.table import RawTable
 
 
 @dataclass(frozen=True)
@@ -110,18 +110,15 @@ HELD_ORDERS: Mapping[str, str] = dict.fromkeys(
     ("status", "order_status", "financial_status"), "(wc-)?(cancell?ed|failed|voided)"
 )
 
-# What shops write in place of a reviewer.
-ANONYMOUS = r"(?i)^\s*(anonymous( user| customer)?|guest|(a|amazon|verified) (customer|buyer)|anonymous@.*)\s*$"
 
-
-def layout_of(table: Table) -> Layout | None:
+def layout_of(table: RawTable) -> Layout | None:
     for layout in LAYOUTS:
         if all(table.find([name]) for name in (layout.user, layout.item, layout.told_by) if name):
             return layout
     return None
 
 
-def candidates(table: Table, role: str) -> list[str]:
+def candidates(table: RawTable, role: str) -> list[str]:
     """The table's columns that could play this role, best first."""
     layout = layout_of(table)
     own = getattr(layout, role) if layout else ""

@@ -5,12 +5,19 @@ from collections.abc import Sequence
 import polars as pl
 
 from whyrec.data import limits
-from whyrec.data.cells import blank_to_null
-from whyrec.data.table import Table, shown, warn
+from whyrec.data.messages import shown, warn
+from whyrec.data.table import RawTable
+from whyrec.data.values.cells import blank_to_null
 from whyrec.errors import InputError
 
+# What shops write in place of a reviewer.
+ANONYMOUS = (
+    r"(?i)^\s*(anonymous( user| customer)?|guest|(a|amazon|verified) (customer|buyer)"
+    r"|anonymous@.*)\s*$"
+)
 
-def read_ids(table: Table, column: str) -> pl.Series:
+
+def read_ids(table: RawTable, column: str) -> pl.Series:
     cells = table.frame[column]
     if cells.dtype.is_float():
         rounded = cells.is_finite() & (cells.abs() > 2 ** (24 if cells.dtype == pl.Float32 else 53))
@@ -28,7 +35,7 @@ def read_ids(table: Table, column: str) -> pl.Series:
     return ids
 
 
-def bounded_text(table: Table, column: str, limit: int) -> pl.Series:
+def bounded_text(table: RawTable, column: str, limit: int) -> pl.Series:
     text = blank_to_null(table.frame[column])
     if (text.str.len_bytes() > limit).any() and (long := text.str.len_chars() > limit).any():
         raise InputError(
@@ -37,7 +44,7 @@ def bounded_text(table: Table, column: str, limit: int) -> pl.Series:
     return text
 
 
-def joining_column(table: Table, headers: Sequence[str], known: pl.Series | None) -> str:
+def joining_column(table: RawTable, headers: Sequence[str], known: pl.Series | None) -> str:
     """The first of these columns that has values, or better, values among the `known` ids."""
     if len(headers) == 1:
         return headers[0]

@@ -7,11 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from whyrec.data import limits
-from whyrec.data.table import Table, Wanted
+from whyrec.data.table import RawTable, Wanted
 from whyrec.errors import InputError
 
 
-def read_parquet(name: str, file: io.BufferedReader | io.BytesIO, wanted: Wanted) -> Table:
+def read_parquet(name: str, file: io.BufferedReader | io.BytesIO, wanted: Wanted) -> RawTable:
     try:
         scan = pl.scan_parquet(file)
         headers = scan.collect_schema().names()
@@ -22,7 +22,7 @@ def read_parquet(name: str, file: io.BufferedReader | io.BytesIO, wanted: Wanted
         frame = scan.select(pl.nth(kept)).collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise InputError(f"{name} is a truncated or damaged Parquet file.") from None
-    return Table.of(name, frame, wanted, headers=headers, typed=True)
+    return RawTable.of(name, frame, wanted, headers=headers, typed=True)
 
 
 def _page_bytes(file: io.BufferedReader | io.BytesIO) -> int:

@@ -9,7 +9,7 @@ from collections import deque
 from typing import BinaryIO
 
 from whyrec.data import limits
-from whyrec.data.table import shown, warn
+from whyrec.data.messages import shown, warn
 from whyrec.errors import InputError
 
 _CHUNK = 2**20

@@ -6,7 +6,8 @@ from dataclasses import replace
 import polars as pl
 
 from whyrec.data import limits
-from whyrec.data.table import Table, Wanted, header_key, shown, warn
+from whyrec.data.messages import shown, warn
+from whyrec.data.table import RawTable, Wanted, header_key
 from whyrec.errors import InputError
 
 HEADER_WITHIN_ROWS = 50
@@ -39,7 +40,7 @@ def distinct_headers(name: str, cells: Iterable[str | None], wanted: Wanted) -> 
 
 def grid_table(
     name: str, grid: pl.DataFrame, first_row: int, wanted: Wanted, *, trim: bool = True
-) -> Table:
+) -> RawTable:
     """A table from strings whose first row, numbered `first_row` in the file, is the header."""
     cells = grid.row(0)
     body = grid.slice(1)
@@ -53,7 +54,7 @@ def grid_table(
 
     body.columns = distinct_headers(name, cells, wanted)
     rows = pl.int_range(first_row + 1, first_row + 1 + body.height, eager=True)
-    table = Table.of(name, body, wanted, rows=rows).filter(is_data)
+    table = RawTable.of(name, body, wanted, rows=rows).filter(is_data)
     text = pl.col(pl.String).str.strip_chars(" \u00a0") if trim else pl.col(pl.String)
     return replace(table, frame=table.frame.with_columns(text.replace("", None)))
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from whyrec.data.grid import distinct_headers
-from whyrec.data.records import records_table
-from whyrec.data.table import Table, Wanted, listed
+from whyrec.data.formats.grid import distinct_headers
+from whyrec.data.formats.records import records_table
+from whyrec.data.messages import listed
+from whyrec.data.table import RawTable, Wanted
 from whyrec.errors import InputError, MissingExtraError
 
 POSTGRES_SCHEMES = ("postgresql://", "postgres://")
@@ -24,7 +25,7 @@ class SqlQuery:
     query: str
 
 
-def read_sqlite(path: Path, query: str | None, wanted: Wanted) -> Table:
+def read_sqlite(path: Path, query: str | None, wanted: Wanted) -> RawTable:
     name = str(path)
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
@@ -45,7 +46,7 @@ def _only_table(name: str, database: sqlite3.Connection) -> str:
     return 'SELECT * FROM "{}"'.format(tables[0].replace('"', '""'))
 
 
-def read_postgres(url: str, query: str | None, wanted: Wanted) -> Table:
+def read_postgres(url: str, query: str | None, wanted: Wanted) -> RawTable:
     if not query:
         raise InputError('Say what to read from PostgreSQL with --query "SELECT ...".')
     try:
@@ -78,7 +79,9 @@ def read_postgres(url: str, query: str | None, wanted: Wanted) -> Table:
         raise InputError(f"PostgreSQL: {_first_line(error)}.") from None
 
 
-def _table(name: str, headers: list[str], rows: Iterable[Sequence[Any]], wanted: Wanted) -> Table:
+def _table(
+    name: str, headers: list[str], rows: Iterable[Sequence[Any]], wanted: Wanted
+) -> RawTable:
     headers = distinct_headers(name, headers, wanted)
     records = (dict(zip(headers, row, strict=True)) for row in rows)
     return records_table(name, enumerate(records, 1), wanted)

@@ -1,0 +1,1 @@
+"""File formats and databases, each read into a `RawTable`."""

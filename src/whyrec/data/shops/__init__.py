@@ -1,0 +1,1 @@
+"""What each vendor's exports call their columns."""
