@@ -9,9 +9,10 @@ import pytest
 
 import whyrec
 from whyrec.demo import SAMPLE_USER
+from whyrec.folders import cache_folder
 from whyrec.store.checkpoints import FolderCheckpoints
 from whyrec.text import tagger
-from whyrec.text.cache import cache_folder, key_of
+from whyrec.text.cache import content_hash
 
 LEAVER, EXPORTED = "leaver@example.com", "The weight is awful, says Quetzalcoatl."
 POSTED = "The comfort is wonderful, says Xochiquetzal. " + "It goes on and on. " * 400
@@ -47,7 +48,7 @@ def test_a_deleted_user_leaves_the_folder_and_the_cache(how, quick_fit, export, 
     FolderCheckpoints(folder, every_seconds=0).write("old", {"users": model.data.row_users})
     traces = [b"leaver@", b"Quetzalcoatl", b"Xochiquetzal"]
     assert all(trace in everything_in(folder) for trace in traces)
-    assert key_of(EXPORTED).encode() in everything_in(cache_folder())
+    assert content_hash(EXPORTED).encode() in everything_in(cache_folder())
 
     assert model.delete_user(LEAVER) == 3
     {
@@ -60,7 +61,7 @@ def test_a_deleted_user_leaves_the_folder_and_the_cache(how, quick_fit, export, 
     assert [trace for trace in traces if trace in left] == []
     assert not (folder / "checkpoints").exists()
     cached = everything_in(cache_folder())
-    assert not any(key_of(text).encode() in cached for text in (EXPORTED, POSTED))
+    assert not any(content_hash(text).encode() in cached for text in (EXPORTED, POSTED))
     assert whyrec.load(folder).item("solo").pros[0].text == KEPT["text"]
 
 

@@ -1,5 +1,7 @@
 """Writing to the terminal: results to standard output, and all else to standard error."""
 
+import codecs
+import io
 import json
 import re
 import sys
@@ -30,6 +32,23 @@ class Report(Protocol):
 def inert(text: str) -> str:
     """Users' text with nothing that a terminal would act on. Its length is unchanged."""
     return _UNSAFE.sub(" ", text)
+
+
+def allow_any_text() -> None:
+    """Where the terminal's encoding lacks a character, write the nearest ASCII in its place."""
+    codecs.register_error("whyrec.nearest_ascii", _nearest_ascii)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="whyrec.nearest_ascii")
+
+
+def _nearest_ascii(error: UnicodeError) -> tuple[str, int]:
+    from anyascii import anyascii
+
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    missing = error.object[error.start : error.end]
+    return "".join(anyascii(character) or "?" for character in missing), error.end
 
 
 @cache

@@ -11,7 +11,7 @@ from whyrec.data.messages import counted, warn
 from whyrec.errors import InputError
 from whyrec.evaluation.entrants import Case, Scorer
 from whyrec.models.training_data import TrainingData
-from whyrec.text.cache import key_of
+from whyrec.text.cache import content_hash
 from whyrec.text.llm import Llm
 from whyrec.text.llm.claims import json_list
 from whyrec.text.llm.endpoint import UnusableReplyError
@@ -42,11 +42,11 @@ def _rate(llm: Llm, train: TrainingData, cases: Sequence[Case]) -> list[list[flo
     if count > MOST_CANDIDATES:
         raise InputError(f"An LLM can rank at most {MOST_CANDIDATES - 1} --negatives.")
     questions = _questions(train, cases)
-    survey = Survey(llm, _prompt(llm.prompts, count), {key_of(q): q for q in questions})
+    survey = Survey(llm, _prompt(llm.prompts, count), {content_hash(q): q for q in questions})
     announce(llm, survey.cost())
     survey.run("Asking the LLM to rank")
 
-    answers = [dict(survey.answers.get(key_of(question), [])) for question in questions]
+    answers = [dict(survey.answers.get(content_hash(question), [])) for question in questions]
     scores = [[rated.get(n, math.nan) for n in range(1, count + 1)] for rated in answers]
     if failed := sum(not rated for rated in answers):
         warn(

@@ -118,10 +118,10 @@ def _forget(reviews: pl.LazyFrame, changes: Sequence[Change]) -> NDArray[np.bool
     """Erase from the cache the reviews that are deleted or replaced. Gives their rows."""
     touched = touched_rows(reviews, changes)
     if touched.any():
-        from whyrec.text.cache import forget, key_of
+        from whyrec.text.cache import content_hash, forget
 
         texts = reviews.select("title", "text").filter(pl.Series(touched)).collect()
-        forget([key_of(plain_text(*review)) for review in texts.iter_rows()])
+        forget([content_hash(plain_text(*review)) for review in texts.iter_rows()])
     return touched
 
 

@@ -2,23 +2,17 @@
 
 import hashlib
 import json
-import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from pathlib import Path
-
-from platformdirs import user_cache_path
 
 from whyrec.errors import StoreError
+from whyrec.folders import cache_folder
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("WHYREC_CACHE") or user_cache_path("whyrec"))
-
-
-def key_of(plain_review: str) -> str:
-    return hashlib.sha256(plain_review.encode()).hexdigest()[:32]
+def content_hash(text: str) -> str:
+    """The key under which the results for this text are kept."""
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 class Cache:
@@ -49,9 +43,12 @@ def forget(keys: Iterable[str]) -> None:
 
 @contextmanager
 def _database() -> Iterator[sqlite3.Connection]:
-    path = cache_folder() / "reviews.sqlite"
+    folder = cache_folder()
+    # With nowhere to write, nothing is kept.
+    path = folder / "reviews.sqlite" if folder else ":memory:"
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if folder:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, timeout=120)) as database, database:
             database.execute("PRAGMA secure_delete = ON")
             database.execute(

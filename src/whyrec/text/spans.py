@@ -63,10 +63,10 @@ def _tag_in_chunks(reviews: pl.DataFrame, cached: bool) -> Iterator[pl.DataFrame
 
 def _tag_chunk(chunk: pl.DataFrame, cached: bool) -> pl.DataFrame:
     from whyrec.text import tagger
-    from whyrec.text.cache import Cache, key_of
+    from whyrec.text.cache import Cache, content_hash
 
     texts = [plain_text(*review) for review in chunk.select("title", "text").iter_rows()]
-    keys = [key_of(text) for text in texts]
+    keys = [content_hash(text) for text in texts]
     cache = Cache(f"tagger {tagger.version()}")
     results = cache.get(keys) if cached else {}
     if unread := {key: text for key, text in zip(keys, texts, strict=True) if key not in results}:

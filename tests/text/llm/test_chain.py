@@ -8,7 +8,8 @@ import pytest
 import whyrec
 from tests.text.llm.mock_llm import KEYWORDS, Reply, by_keyword, mention
 from whyrec.errors import EndpointError, InputError, WhyrecWarning
-from whyrec.text.cache import cache_folder, forget, key_of
+from whyrec.folders import cache_folder
+from whyrec.text.cache import content_hash, forget
 
 REVIEWS = [
     "The price is fair. The battery is awful.",
@@ -73,7 +74,7 @@ def test_forgetting_a_review_erases_its_replies(extract):
     extract(REVIEWS, aspects=None)
     database = cache_folder() / "reviews.sqlite"
     assert b"battery is awful" in database.read_bytes()
-    forget([key_of(REVIEWS[0])])
+    forget([content_hash(REVIEWS[0])])
     assert b"battery is awful" not in database.read_bytes()
 
 

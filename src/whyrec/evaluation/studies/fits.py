@@ -12,7 +12,7 @@ from whyrec.evaluation.entrants import Entrant
 from whyrec.evaluation.holdout import Holdout
 from whyrec.evaluation.measuring import PerUser, user_metrics
 from whyrec.evaluation.studies.designs import WideControl
-from whyrec.text.cache import Cache, forget, key_of
+from whyrec.text.cache import Cache, content_hash, forget
 
 HEADLINE = "ndcg@20"
 KS = (10, 20, 40, 60, 80, 100)
@@ -69,7 +69,9 @@ class Fits:
         forget(self._done)
 
     def _fit(self, variant: Entrant, seed: int) -> Fit:
-        key = key_of(repr([self._inputs, variant.model, variant.all_settings, seed, self._device]))
+        key = content_hash(
+            repr([self._inputs, variant.model, variant.all_settings, seed, self._device])
+        )
         if key in self._done:
             return self._done[key]
         if kept := self._cache.get([key]).get(key):

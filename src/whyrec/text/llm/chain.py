@@ -9,7 +9,7 @@ import polars as pl
 from whyrec.data.messages import counted, warn
 from whyrec.errors import EndpointError
 from whyrec.text.aspects import Aspect, common_aspects
-from whyrec.text.cache import key_of
+from whyrec.text.cache import content_hash
 from whyrec.text.discovery import DEFAULT_COUNT
 from whyrec.text.features import learn_features
 from whyrec.text.llm import prompts
@@ -25,7 +25,7 @@ ROWS_SHOWN = 5
 
 def read_reviews(llm: Llm, reviews: pl.DataFrame, wanted: Sequence[Aspect] | None) -> pl.DataFrame:
     plain = [plain_text(*review) for review in reviews.select("title", "text").iter_rows()]
-    keys = [key_of(text) for text in plain]
+    keys = [content_hash(text) for text in plain]
     texts = {key: text for key, text in zip(keys, plain, strict=True) if text.strip()}
     if not texts:
         return SPAN_SCHEMA.to_frame()

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from whyrec import progress
 from whyrec.data.messages import counted
 from whyrec.errors import EndpointError, InputError
-from whyrec.text.cache import Cache, key_of
+from whyrec.text.cache import Cache, content_hash
 from whyrec.text.llm.endpoint import (
     Endpoint,
     NoAnswerError,
@@ -57,12 +57,12 @@ def announce(llm: Llm, *costs: Cost) -> None:
 
 
 class Survey:
-    """`texts`, `answers` and `failures` go by `text.cache.key_of`, so `forget` erases replies."""
+    """`texts`, `answers` and `failures` go by `content_hash`, so `forget` erases replies."""
 
     def __init__(self, llm: Llm, prompt: Prompt, texts: Mapping[str, str]) -> None:
         self._llm, self._prompt, self._texts = llm, prompt, texts
         asked = [str(completions_url(llm.url)), llm.model, prompt.messages("…"), prompt.schema]
-        self._cache = Cache(f"llm {key_of(json.dumps(asked))}")
+        self._cache = Cache(f"llm {content_hash(json.dumps(asked))}")
         self.answers = {
             key: [found for reply in json.loads(replies) for found in prompt.parse(reply)]
             for key, replies in self._cache.get(texts).items()

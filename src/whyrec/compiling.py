@@ -1,0 +1,46 @@
+"""The one way in which whyrec compiles a function with Numba."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from whyrec.folders import private_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(**options: Any) -> Callable[[Function], Function]:
+    """`numba.njit` with these options, which releases the GIL and keeps its machine code on disk.
+
+    Numba's own `cache=True` fails at import if it finds no folder to write to. Here the function
+    is then compiled anew in each process.
+    """
+
+    def decorate(function: Function) -> Function:
+        _choose_cache_folder()
+        kernel = numba.njit(**{"nogil": True, **options})(function)
+        if not numba.config.DISABLE_JIT:
+            with suppress(RuntimeError):
+                kernel.enable_caching()
+        return cast(Function, kernel)
+
+    return decorate
+
+
+def _choose_cache_folder() -> None:
+    """Numba writes to `NUMBA_CACHE_DIR` or beside the source. Find it a folder if it cannot."""
+    places = (numba.config.CACHE_DIR, Path(__file__).parent)
+    if any(place and _can_write(Path(place)) for place in places):
+        return
+    if folder := private_folder():
+        numba.config.CACHE_DIR = str(folder / "numba")
+
+
+def _can_write(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return os.access(folder, os.W_OK)
