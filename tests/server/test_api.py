@@ -1,6 +1,5 @@
 """The routes, in process."""
 
-import json
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,6 @@ import pytest
 
 import whyrec
 from whyrec.demo import SAMPLE_USER
-from whyrec.server import kept
 from whyrec.server.schemas import MAX_BODY_BYTES, MAX_K, MAX_ROWS
 from whyrec.text import tagger
 
@@ -124,28 +122,7 @@ def test_ids_stay_out_of_metrics_and_other_peoples_results(client, shop):
     assert 'whyrec_changes_total{kind="review"} 1.0' in answers
 
 
-def test_remembered_lists_stay_within_their_limit(folder, monkeypatch):
-    monkeypatch.setattr(kept, "REMEMBERED_BYTES", 50_000)
-    lists = kept.KeptLists(model := whyrec.load(folder))
-    first = lists.get(SAMPLE_USER, 10)
-    assert lists.get(SAMPLE_USER, 10) is first
-    for user in model.users[-10:]:
-        lists.get(user, 10)
-    again = lists.get(SAMPLE_USER, 10)
-    assert again == first
-    assert again is not first
-
-
-def test_prepared_lists_need_no_scoring(folder, monkeypatch):
-    lists = kept.KeptLists(model := whyrec.load(folder))
-    lists.prepare(seconds=600)
-    expected = model.recommend(SAMPLE_USER).to_dict()
-    monkeypatch.setattr(model, "recommend", None)
-    assert all(lists.get(user, 10) for user in model.users)
-    assert json.loads(lists.get(SAMPLE_USER, 10)) == expected
-
-
-def test_a_remembered_list_is_dropped_by_the_changes_that_reach_it(client, folder):
+def test_a_list_follows_the_changes_of_another_process(client, folder):
     def answer():
         return client.get("/v1/recommendations", params={"user": SAMPLE_USER, "k": 2}).json()
 
@@ -161,21 +138,7 @@ def test_a_remembered_list_is_dropped_by_the_changes_that_reach_it(client, folde
     ]:
         before = answer()
         change()
-        client.post("/v1/reviews", json=[])  # brings the server's refresh forward
         assert before != answer() == whyrec.load(folder).recommend(SAMPLE_USER, 2).to_dict()
-
-
-def test_a_list_may_lag_behind_an_unanswered_post_but_never_a_deletion(folder):
-    lists = kept.KeptLists(model := whyrec.load(folder))
-    model.warm()
-    before, first = lists.get(SAMPLE_USER, 1), model.recommend(SAMPLE_USER)[0]
-    model.add_reviews({"user": "new", "item": first.item, "text": HEAVY})
-    assert lists.get(SAMPLE_USER, 1) is None
-    assert lists.get(SAMPLE_USER, 1, posting=True) == before
-    lists.refresh()
-    assert lists.get(SAMPLE_USER, 1) not in (before, None)
-    model.delete_user("new")
-    assert lists.get(SAMPLE_USER, 1, posting=True) is None
 
 
 def test_a_post_that_is_being_tagged_holds_up_no_reader(client, monkeypatch):

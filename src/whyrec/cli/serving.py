@@ -29,9 +29,8 @@ def serve(
         list[str] | None, Option(metavar="NAME", help="A name that clients reach the server by.")
     ] = None,
     workers: Annotated[int, Option(min=1, help="Processes, each with a copy of the model.")] = 1,
-    warm_seconds: Annotated[
-        float, Option(min=0, help="The longest to spend at the start on making users' lists.")
-    ] = 10,
+    # It does nothing, and is accepted so that start scripts which give it still run.
+    warm_seconds: Annotated[float, Option(hidden=True)] = 0,
 ) -> None:
     """Serve a model over HTTP, with a web page. It learns from posted reviews as it runs."""
     from whyrec.server import running
@@ -43,6 +42,5 @@ def serve(
         token=token,
         allowed_hosts=allow_host or (),
         workers=workers,
-        warm_seconds=warm_seconds,
         on_listening=announce,
     )

@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl
 
 from fastapi import FastAPI, Request, Response, Security
 from fastapi.exceptions import RequestValidationError
@@ -16,15 +15,14 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp
 
-from whyrec.data.limits import ID_CHARACTERS
 from whyrec.errors import StoreError, UnknownItemError, WhyrecError
 from whyrec.recommender.rows import in_words
 from whyrec.server.guard import Guard, too_big
 from whyrec.server.metrics import Metrics, Timed
 from whyrec.server.routes import reading_routes, writing_routes
-from whyrec.server.schemas import DEFAULT_K, MAX_BODY_BYTES, MAX_K, MAX_ROWS, Health, Problem
+from whyrec.server.schemas import MAX_BODY_BYTES, MAX_ROWS, Health, Problem
 from whyrec.server.service import Service, log
 
 PAGE = Path(__file__).with_name("page")
@@ -42,11 +40,9 @@ def create_app(
     token: str | None = None,
     hosts: Sequence[str] = (),
     sample_users: Sequence[str] = (),
-    warm_seconds: float = 0,
 ) -> ASGIApp:
     """`hosts` are names to answer to besides loopback's. The page offers `sample_users`."""
     service, metrics = Service(Path(folder)), Metrics()
-    service.lists.prepare(warm_seconds)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -89,7 +85,7 @@ def create_app(
         "/metrics", tags=["Operate"], response_class=PlainTextResponse, dependencies=documented
     )
     def prometheus_metrics() -> Response:
-        metrics.version.set(service.model.snapshot.version or 0)
+        metrics.version.set(service.version)
         return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/v1/sample-users", include_in_schema=False)
@@ -101,29 +97,8 @@ def create_app(
         return FileResponse(PAGE / "index.html")
 
     app.mount("/page", StaticFiles(directory=PAGE))
-    return Timed(Guard(_PlainLists(app, service), token, hosts), metrics, app.openapi()["paths"])
-
-
-class _PlainLists:
-    """Answers the commonest request, a user and a k, without the framework or a thread.
-
-    Those would cost more than the list does. Any other request or error goes on to `app`.
-    """
-
-    def __init__(self, app: ASGIApp, service: Service) -> None:
-        self._app = app
-        self._service = service
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer = self._app
-        if scope.get("path") == "/v1/recommendations" and scope.get("method") == "GET":
-            with suppress(ValueError, WhyrecError):
-                query = dict(parse_qsl(scope["query_string"].decode("ascii"), True))
-                user, k = query.pop("user", None), int(query.pop("k", DEFAULT_K))
-                if not query and k <= MAX_K and len(user or "") <= ID_CHARACTERS:
-                    body = self._service.lists.get(user, k, self._service.posts_in_flight > 0)
-                    answer = Response(body, media_type="application/json") if body else answer
-        await answer(scope, receive, send)
+    app.mount("/widgets", StaticFiles(directory=PAGE.with_name("widgets"), check_dir=False))
+    return Timed(Guard(app, token, hosts), metrics, app.openapi()["paths"])
 
 
 async def _follow(service: Service) -> None:

@@ -38,7 +38,7 @@ def is_loopback(host: str) -> bool:
 
 
 def is_page(path: str) -> bool:
-    return path == "/" or path.startswith("/page/")
+    return path == "/" or path.startswith(("/page/", "/widgets/"))
 
 
 class Guard:
@@ -55,6 +55,8 @@ class Guard:
         if is_page(path) or path == "/docs":
             policy = _DOCS_POLICY if path == "/docs" else _POLICY
             added = [*_PAGE_HEADERS, (b"content-security-policy", policy)]
+        if path.startswith("/widgets/"):
+            added = [*added, (b"access-control-allow-origin", b"*")]
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -5,20 +5,22 @@ from typing import Annotated
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Body, Query, Response
+from pydantic import TypeAdapter
 
 from whyrec.explain.results import ItemProfile, Recommendation, Recommendations
 from whyrec.recommender.browsing import Listing, Overview, Rated
 from whyrec.recommender.rows import ItemChange, PostedReview, ignored_fields
 from whyrec.server import schemas
-from whyrec.server.kept import to_json
 from whyrec.server.metrics import Metrics
 from whyrec.server.schemas import MAX_ROWS, Deleted, Stored
 from whyrec.server.service import Service
 
+_to_json = TypeAdapter(Recommendations).serializer.to_json
+
 
 def _listing(found: Recommendations) -> Response:
     """Given the list itself, FastAPI would check it again in a second thread."""
-    return Response(to_json(found), media_type="application/json")
+    return Response(_to_json(found), media_type="application/json")
 
 
 def reading_routes(service: Service) -> APIRouter:
@@ -27,17 +29,17 @@ def reading_routes(service: Service) -> APIRouter:
     @router.get("/recommendations", response_model=Recommendations)
     def recommendations(asked: Annotated[schemas.ListRequest, Query()]) -> Response:
         """The best items for a user or a visitor, each with reasons and quotes."""
-        return _listing(service.model.recommend(**dict(asked)))
+        return _listing(service.model.recommend(**asked.arguments()))
 
     @router.post("/recommendations", response_model=Recommendations)
     def recommendations_by_body(asked: schemas.ListBody) -> Response:
         """The same, for long lists of items, or to keep user ids out of a proxy's log."""
-        return _listing(service.model.recommend(**dict(asked)))
+        return _listing(service.model.recommend(**asked.arguments()))
 
     @router.get("/similar", response_model=Recommendations)
     def similar(asked: Annotated[schemas.SimilarRequest, Query()]) -> Response:
         """The items that are most like one item."""
-        return _listing(service.model.similar(**dict(asked)))
+        return _listing(service.model.similar(**asked.arguments()))
 
     @router.get("/explanation")
     def explanation(asked: Annotated[schemas.ExplanationRequest, Query()]) -> Recommendation:
@@ -74,7 +76,6 @@ def writing_routes(service: Service, metrics: Metrics) -> APIRouter:
 
     def done(kind: str, count: int) -> int:
         metrics.changes.labels(kind).inc(count)
-        service.lists.refresh()
         return count
 
     def unknown_items(rows: Sequence[PostedReview | ItemChange]) -> list[str]:
@@ -86,13 +87,9 @@ def writing_routes(service: Service, metrics: Metrics) -> APIRouter:
     ) -> Stored:
         """Store reviews, all or none. They are on disk before the answer. It is safe to retry."""
         new_items = unknown_items(rows)
-        service.posts_in_flight += 1
-        try:
-            count = await to_thread.run_sync(
-                lambda: done("review", service.model.add_checked(rows)), limiter=taggers
-            )
-        finally:
-            service.posts_in_flight -= 1
+        count = await to_thread.run_sync(
+            lambda: done("review", service.model.add_checked(rows)), limiter=taggers
+        )
         return Stored(stored=count, new_items=new_items, ignored_fields=ignored_fields(rows))
 
     @router.delete("/reviews")

@@ -43,7 +43,6 @@ def serve(
     token: str | None = None,
     allowed_hosts: Sequence[str] = (),
     workers: int = 1,
-    warm_seconds: float = 10,
     sample_users: Sequence[str] = (),
     on_listening: Callable[[str], object] = lambda url: None,
 ) -> None:
@@ -67,7 +66,6 @@ def serve(
             token=token,
             hosts=[host, *allowed_hosts],
             sample_users=sample_users,
-            warm_seconds=warm_seconds,
         ),
         factory=True,
         workers=workers,

@@ -1,6 +1,6 @@
 """What requests may hold, and the service's own answers. Other answers are the library's."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -30,6 +30,11 @@ class Filters(Asked):
     only: list[IdText] | None = None
     """Choose among these items."""
     exclude: list[IdText] = []
+    preview: bool = False
+    """True for a list that no shopper will see. It takes no part in the report."""
+
+    def arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in self if name != "preview"}
 
 
 class Shopper(Asked):
