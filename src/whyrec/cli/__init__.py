@@ -22,7 +22,7 @@ from whyrec.cli import (
     serving,
     study,
 )
-from whyrec.cli.terminal import ProgressBars, say, warn
+from whyrec.cli.terminal import ProgressBars, allow_any_text, say, warn
 from whyrec.errors import WhyrecError, WhyrecWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -52,6 +52,7 @@ def whyrec(
 
 
 def main() -> None:
+    allow_any_text()
     # Most of a short command is imports, which make many objects and no garbage.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
