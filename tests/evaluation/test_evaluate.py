@@ -113,7 +113,8 @@ def test_lists_too_short_for_k_are_pointed_out():
 
 def test_a_split_made_in_python_serves_both_your_model_and_ours(marked, compared):
     parts = whyrec.split(marked, "column:part")
-    theirs = OutsideLists(whyrec.fit(parts.train, model="ease").recommend_all(k=20))
+    own = whyrec.fit(parts.train, model="ease", settings=compared["ease"].chosen)
+    theirs = OutsideLists(own.recommend_all(k=20))
     result = evaluate(parts, [theirs, "ease:penalty=7"])
     assert result["lists"].metrics["ndcg@20"] == compared["ease"].metrics["ndcg@20"]
     assert result["ease:penalty=7"].settings["penalty"] == 7

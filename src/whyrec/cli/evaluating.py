@@ -129,7 +129,7 @@ def split(
 ) -> None:
     """Write the split that evaluate makes, for another system to train on."""
     from whyrec import evaluation
-    from whyrec.evaluation.splitting import PARTS, VALIDATION
+    from whyrec.evaluation.splitting import PARTS, VALIDATION, all_rows
 
     files = [out / f"{name}.{file_format}" for name in PARTS]
     keep_inputs([*files, out], files_read(inputs))
@@ -141,7 +141,7 @@ def split(
             f"{files[VALIDATION]} is from another split, and would overlap with this one. "
             "Remove it, or choose another --out."
         )
-    empty = [column.name for column in made.data.corpus.reviews if not column.count()]
+    empty = [column.name for column in all_rows(made.data.corpus) if not column.count()]
     say(f"Split {made.description}.")
     for part, file in enumerate(files):
         if has_validation or part != VALIDATION:

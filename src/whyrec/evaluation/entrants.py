@@ -94,13 +94,12 @@ class Entrant:
             "model_notes": fitted.model.notes,
         }
         only = None if holdout.allowed is None else holdout.train.item_ids.filter(holdout.allowed)
-        allowed = fitted.allowed(only=only)
-        return Ranker(
-            self.label,
-            lambda histories, k: fitted.lists(histories, k, allowed).items,
-            fitted.model.score,
-            facts,
-        )
+        allowed, scorer = fitted.allowed(only=only), fitted.model.for_slot("new")
+
+        def lists(histories: Histories, k: int) -> NDArray[np.int32]:
+            return fitted.lists(histories, k, allowed).items
+
+        return Ranker(self.label, lists, scorer.score, facts)
 
 
 def check_labels(labels: Sequence[str]) -> None:

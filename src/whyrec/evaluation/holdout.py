@@ -15,12 +15,18 @@ from whyrec.data.corpus import positions
 from whyrec.data.messages import counted
 from whyrec.errors import InputError
 from whyrec.evaluation import splitting
-from whyrec.evaluation.splitting import TRAIN, Split
+from whyrec.evaluation.splitting import LEAVE_ONE_OUT, TRAIN, Split
 from whyrec.models.popular import mean_ratings
-from whyrec.models.training_data import TrainingData
+from whyrec.models.training_data import Goal, TrainingData
 from whyrec.ranking import Histories
 
 _PAIR = ["user", "item"]
+_GOALS: dict[str, Goal] = {
+    "time": "next",
+    LEAVE_ONE_OUT: "next",
+    "random": "random",
+    "items": "random",
+}
 
 
 class Holdout:
@@ -42,9 +48,12 @@ class Holdout:
         self.among_test_items = among_test_items
         self.tagging_seconds = 0.0
         self._time_tagging()
+        test = test.filter(splitting.owning(test))
         validation = test.clear() if validation is None else validation
-        owned = test.drop_nulls("user")
-        fresh = owned.join(train.corpus.reviews, on=_PAIR, how="anti", maintain_order="left")
+        validation = _first_of_pairs(validation.filter(splitting.owning(validation)))
+        owned = _first_of_pairs(test)
+        earlier = pl.concat([train.corpus.pairs.select(_PAIR), validation.select(_PAIR)])
+        fresh = owned.join(earlier, on=_PAIR, how="anti", maintain_order="left")
         has_history = positions(fresh["user"], train.user_ids) >= 0
         tested = fresh.filter(has_history)
         if tested.is_empty():
@@ -59,7 +68,7 @@ class Holdout:
         self.held_out = self._histories(tested)
         self.withheld = self._histories(validation)
         self.counts = {
-            "train_rows": len(train.corpus.reviews),
+            "train_rows": len(train.corpus.pairs),
             "validation_rows": len(validation),
             "test_rows": len(tested),
             "test_users": len(self.user_ids),
@@ -68,7 +77,7 @@ class Holdout:
             "new_user_rows": len(fresh) - len(tested),
             "new_items": len(self.item_ids) - train.item_count,
             "new_item_rows": int(is_new.sum()),
-            "anonymous_rows": len(test) - len(owned),
+            "anonymous_rows": test["user"].null_count(),
             "repeated_rows": len(owned) - len(fresh),
         }
 
@@ -77,12 +86,13 @@ class Holdout:
         test = split.test
         if not (split.parts == TRAIN).any():
             raise InputError(f"The split {split.description} leaves no training rows.")
-        train = split.data.subset(split.parts == TRAIN, same_ids=False)
+        train = split.data_of(split.parts == TRAIN)
         if by_items := split.method == "items":
             held = test.select("item").unique().sort("item")
             described = held.join(split.data.corpus.items, "item", "left", maintain_order="left")
             corpus = replace(train.corpus, items=pl.concat([train.corpus.items, described]))
             train = TrainingData(corpus, train.read_spans, train.wanted_aspects)
+        train.goal = _GOALS.get(split.method) or splitting.goal_of(split.train, test)
         return cls(train, test, split.description, split.validation, among_test_items=by_items)
 
     @cached_property
@@ -121,7 +131,7 @@ class Holdout:
         order = order[(users[order] >= 0) & (items[order] >= 0)]
         starts = np.searchsorted(users[order], np.arange(len(self.user_ids) + 1))
         ratings = rows["rating"].cast(pl.Float32).to_numpy()[order]
-        days = np.full(len(order), np.nan, np.float32)
+        days = np.full(len(order), np.nan)
         return Histories(starts, items[order], ratings, days, self.known.users)
 
     def _time_tagging(self) -> None:
@@ -135,6 +145,11 @@ class Holdout:
             return spans
 
         self.train.read_spans = cache(timed)
+
+
+def _first_of_pairs(rows: pl.DataFrame) -> pl.DataFrame:
+    """One row for each known user and item, which is the review if there is one."""
+    return rows.drop_nulls("user").unique(_PAIR, keep="first", maintain_order=True)
 
 
 def make_holdout(
@@ -162,4 +177,6 @@ def make_holdout(
     data = splitting.read(reviews, min_reviews, **reading)
     test = splitting.read_test(test, data.corpus, reading.get("columns"), reading.get("date_order"))
     train = data.subset(np.ones(len(data.row_items), bool), same_ids=False)
-    return Holdout(train, test.reviews, "by a test file")
+    rows = splitting.all_rows(test)
+    train.goal = splitting.goal_of(splitting.all_rows(train.corpus), rows)
+    return Holdout(train, rows, "by a test file")

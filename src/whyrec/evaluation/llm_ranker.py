@@ -67,14 +67,14 @@ def _questions(train: TrainingData, cases: Sequence[Case]) -> list[str]:
     def title(item: str) -> str:
         return " ".join(titles.get(item, item).split())[:TITLE_CHARACTERS]
 
-    rows = train.corpus.reviews.filter(pl.col("user").is_in([case.user for case in cases]))
+    rows = train.corpus.pairs.filter(pl.col("user").is_in([case.user for case in cases]))
     histories = rows.sort("time", maintain_order=True).select("user", "item", "rating")
     by_user = histories.rows_by_key("user")
     return [
         _TASK.format(
             history="\n".join(
                 f"- {title(item)}" + ("" if rating is None else f": {rating:.2g} stars")
-                for item, rating in by_user[case.user][-LATEST_ITEMS:]
+                for item, rating in by_user.get(case.user, [])[-LATEST_ITEMS:]
             ),
             # Ids are places in the case, whose order is random. Ties keep that order.
             candidates="\n".join(

@@ -52,7 +52,7 @@ class OutsideLists:
                 f"which have ids such as {holdout.item_ids[0]!r}."
             )
         unlisted = len(holdout.user_ids) - pairs["user"].n_unique()
-        unseen = pairs.join(train.corpus.reviews, ["user", "item"], "anti", maintain_order="left")
+        unseen = pairs.join(train.corpus.pairs, ["user", "item"], "anti", maintain_order="left")
         seen = len(pairs) - len(unseen)
         if holdout.allowed is not None:
             ranked = train.item_ids.filter(holdout.allowed)

@@ -10,19 +10,22 @@ import polars as pl
 from numpy.typing import NDArray
 
 from whyrec.data import Corpus, Source, read_corpus
-from whyrec.data.corpus import REVIEW_SCHEMA, positions
+from whyrec.data.corpus import EVENT_SCHEMA, REVIEW_SCHEMA, positions
 from whyrec.data.values.times import DateOrder
 from whyrec.errors import InputError
-from whyrec.models.training_data import TrainingData
+from whyrec.models.training_data import Goal, TrainingData
+from whyrec.ranking.histories import pair_keys
 from whyrec.ranking.splits import core, random_split, time_split
 from whyrec.recommender.fitting import prepare
 
 PARTS = ("train", "validation", "test")
-TRAIN, VALIDATION, TEST = range(3)
+TRAIN, VALIDATION, TEST, UNUSED = range(4)
 Reviews = Source | Corpus | TrainingData
 
 LEAVE_ONE_OUT = "leave-one-out"
 _DEFAULT_RATIOS = {"random": (80.0, 20.0), "time": (85.0, 15.0), "items": (80.0, 20.0)}
+# A split by time may have a few rows out of order. A random split has most of them so.
+_LATER_FOR_EACH_EARLIER = 10
 _SPELLINGS = {
     **dict.fromkeys(["train", "training"], TRAIN),
     **dict.fromkeys(["validation", "valid", "val", "dev"], VALIDATION),
@@ -34,7 +37,10 @@ _SPELLINGS = {
 class Split:
     data: TrainingData
     parts: NDArray[np.int8]
-    """`TRAIN`, `VALIDATION` or `TEST`, for each row."""
+    """`TRAIN`, `VALIDATION` or `TEST`, for each review and then for each event.
+
+    An event that a split's column does not mark, and that lies in the future, is `UNUSED`.
+    """
     method: str
     description: str
 
@@ -51,7 +57,39 @@ class Split:
         return self.rows(TEST)
 
     def rows(self, part: int) -> pl.DataFrame:
-        return self.data.corpus.reviews.filter(self.parts == part).select(REVIEW_SCHEMA.names())
+        return all_rows(self.data.corpus).filter(self.parts == part)
+
+    def data_of(self, kept: NDArray[np.bool_]) -> TrainingData:
+        """The corpus of these rows alone, with only the users and items that they have."""
+        reviews, events = np.split(kept, [len(self.data.corpus.reviews)])
+        return self.data.select(reviews, events, same_ids=False)
+
+
+def all_rows(corpus: Corpus) -> pl.DataFrame:
+    """The reviews and then the events. `event`, `order` and `quantity` are there if events are."""
+    reviews = corpus.reviews.select(REVIEW_SCHEMA.names()).drop("name_offsets")
+    if corpus.events.is_empty():
+        return reviews
+    events = corpus.events.select(EVENT_SCHEMA.names()).drop("id").cast({"event": pl.String})
+    return pl.concat([reviews, events], how="diagonal")
+
+
+def owning(rows: pl.DataFrame) -> pl.Series:
+    """Which of these rows make an item the user's own: reviews and purchases."""
+    if "event" not in rows.columns:
+        return pl.repeat(True, len(rows), eager=True)
+    return rows["event"].fill_null("purchase") == "purchase"
+
+
+def goal_of(train: pl.DataFrame, test: pl.DataFrame) -> Goal:
+    """Which kind of split gave these rows. It is `next` if users' test rows follow their others."""
+    latest = train.filter(owning(train)).group_by("user").agg(latest=pl.max("time"))
+    dated = test.filter(owning(test)).join(latest, "user").drop_nulls(["time", "latest"])
+    earlier, later = (
+        (dated["time"] < dated["latest"]).sum(),
+        (dated["time"] > dated["latest"]).sum(),
+    )
+    return "next" if later > _LATER_FOR_EACH_EARLIER * earlier else "random"
 
 
 def split(
@@ -63,7 +101,7 @@ def split(
     seed: int = 0,
     **reading: Any,
 ) -> Split:
-    """Divide reviews by `random`, `time`, `leave-one-out`, `items` or `column:NAME`.
+    """Divide reviews and events by `random`, `time`, `leave-one-out`, `items` or `column:NAME`.
 
     The default is by time, if there are times. `ratios` are train and test, or train, validation
     and test. `reading` is as for `whyrec.fit`.
@@ -73,31 +111,35 @@ def split(
     if seed < 0:
         raise InputError(f"The seed must be 0 or more, not {seed}.")
     data = read(reviews, min_reviews, keep=keep, **reading)
+    rows = all_rows(data.corpus)
     if keep:
-        parts = _from_column(data.corpus.reviews, keep[0])
+        parts = _from_column(data, rows, keep[0])
         return Split(data, parts, "column", f"by the column {keep[0]}")
 
-    times = data.corpus.reviews["time"].dt.epoch("us").cast(pl.Float64)
+    all_times = rows["time"].dt.epoch("us").cast(pl.Float64)
+    times = all_times.filter(owning(rows))
     mostly_dated = 2 * times.count() > len(times) and times.drop_nulls().n_unique() > 1
     method = method or ("time" if mostly_dated else "random")
     rng = np.random.default_rng(seed)
     if method == LEAVE_ONE_OUT:
         which = "each user's latest row" if times.count() else "a random row of each user"
         description = f"by leaving out {which}, seed {seed}"
-        return Split(data, _last_of_each_user(data, times, rng), method, description)
+        return Split(data, _last_of_each_user(rows, rng), method, description)
 
     ratios = ratios or _DEFAULT_RATIOS[method]
     shares = "/".join(f"{100 * ratio / sum(ratios):.3g}" for ratio in ratios)
     if method == "time":
         if not times.count():
             raise InputError("A split by time needs times, and no row has one. Try --split random.")
-        parts, description = time_split(times.to_numpy(), ratios), f"by time, {shares}"
+        parts = time_split(all_times.to_numpy(), ratios, counted=owning(rows).to_numpy())
+        description = f"by time, {shares}"
     elif method == "random":
-        parts = random_split(data.row_users, ratios, rng)
+        parts = _with_events(data, random_split(data.row_users, ratios, rng))
         description = f"at random within each user, {shares}, seed {seed}"
     else:
         # Described items are divided as the rows of one user would be.
-        parts = random_split(_described_items(data) - 1, ratios, rng)[data.row_items]
+        items = np.r_[data.row_items[: len(data.corpus.reviews)], data.event_items]
+        parts = random_split(_described_items(data) - 1, ratios, rng)[items]
         description = f"by whole items, {shares}, seed {seed}"
     return Split(data, parts if len(ratios) == 3 else parts * np.int8(TEST), method, description)
 
@@ -134,7 +176,10 @@ def read(reviews: Reviews, min_reviews: int = 1, **reading: Any) -> TrainingData
             f"No rows are left once every user and item must have {min_reviews}. "
             "Try a lower --min-reviews."
         )
-    return data.subset(rows, same_ids=False)
+    # Views of the users and items that were cut go too, or they would keep them in the corpus.
+    users, items = np.r_[data.row_users[rows], -1], data.row_items[rows]
+    events = np.isin(data.event_users, users) & np.isin(data.event_items, items)
+    return data.select(rows[: len(data.corpus.reviews)], events, same_ids=False)
 
 
 def read_test(
@@ -153,31 +198,74 @@ def read_test(
     )
 
 
-def _last_of_each_user(
-    data: TrainingData, times: pl.Series, rng: np.random.Generator
-) -> NDArray[np.int8]:
-    """Undated rows come first, and equal times fall in a random order. A lone row is to train."""
-    rows = pl.DataFrame({"user": data.row_users, "time": times, "lot": rng.permutation(len(times))})
-    is_last = pl.col("lot") == pl.col("lot").sort_by("time", "lot").last()
-    is_test = (is_last & (pl.len() > 1)).over("user") & (pl.col("user") >= 0)
-    return np.where(rows.select(is_test).to_series(), TEST, TRAIN).astype(np.int8)
+def _with_events(data: TrainingData, parts: NDArray[np.int8]) -> NDArray[np.int8]:
+    """From the parts of `corpus.pairs` to those of all rows. An event goes where its pair does."""
+    events = pair_keys(data.event_users, data.event_items)
+    pairs = pair_keys(data.row_users, data.row_items)
+    of_events = np.zeros(len(events), np.int8)
+    for part in np.unique(parts[parts != TRAIN]):
+        of_events[np.isin(events, pairs[(parts == part) & (data.row_users >= 0)])] = part
+    return np.r_[parts[: len(data.corpus.reviews)], of_events]
 
 
-def _from_column(reviews: pl.DataFrame, name: str) -> NDArray[np.int8]:
-    if name not in reviews.columns:
+def _last_of_each_user(rows: pl.DataFrame, rng: np.random.Generator) -> NDArray[np.int8]:
+    """The item that each user came to own last, and all that they did after that.
+
+    Undated rows come first, and equal times fall in a random order. A lone item is to train.
+    """
+    rows = rows.select("user", "item", "time", owns=owning(rows), lot=rng.permutation(len(rows)))
+    pairs = rows.filter("owns").group_by("user", "item").agg(pl.min("time", "lot"))
+    last = (
+        pairs.filter(pl.len().over("user") > 1)
+        .sort("time", "lot")
+        .unique("user", keep="last")
+        .select("user", last_item="item", cut="time")
+    )
+    is_earlier_view = ~pl.col("owns") & (pl.col("time") < pl.col("cut")).fill_null(False)
+    is_test = (pl.col("item") == pl.col("last_item")) & ~is_earlier_view
+    is_test |= pl.col("time") > pl.col("cut")
+    joined = rows.join(last, "user", "left", maintain_order="left")
+    return np.where(joined.select(is_test.fill_null(False)).to_series(), TEST, TRAIN).astype(
+        np.int8
+    )
+
+
+def _from_column(data: TrainingData, rows: pl.DataFrame, name: str) -> NDArray[np.int8]:
+    """An event with no mark is to train, unless it would give away a row that is not."""
+    tables = data.corpus.reviews, data.corpus.events
+    if not any(name in table.columns for table in tables):
         raise InputError(f"The corpus has no column {name!r}. Read it with keep=[{name!r}].")
-    given = reviews[name].cast(pl.String)
+    given = pl.concat(
+        table[name].cast(pl.String)
+        if name in table.columns
+        else pl.repeat(None, len(table), dtype=pl.String, eager=True)
+        for table in tables
+    )
     words = given.str.strip_chars().str.to_lowercase()
     parts = words.replace_strict(_SPELLINGS, default=None, return_dtype=pl.Int8)
-    is_unmarked_order = reviews["review"].is_null() & given.is_null()
-    if (wrong := parts.is_null() & ~is_unmarked_order).any():
+    # A table of events may lack the column, but a gap in the only marked table is a mistake.
+    has_marked_reviews = given.head(len(tables[0])).count() > 0
+    may_lack = rows["review"].is_null() if has_marked_reviews else ~owning(rows)
+    if (wrong := parts.is_null() & ~(may_lack & given.is_null())).any():
         place = wrong.arg_true()[0]
-        row = reviews["review"][place]
+        row = rows["review"][place]
+        if row is None and tables[0].is_empty():
+            row = place
         raise InputError(
             f"The column {name!r} must hold train, validation or test, but "
             f"{'an order' if row is None else f'data row {row + 1}'} has {given[place] or ''!r}."
         )
-    return parts.fill_null(TRAIN).to_numpy()
+    if not parts.null_count():
+        return parts.to_numpy()
+    rows = rows.with_columns(part=parts)
+    part, time = pl.col("part"), pl.col("time")
+    guess = part.min().over("user", "item")
+    if goal_of(rows.filter(part == TRAIN), rows.filter(part == TEST)) == "next":
+        # What a user did after their first held-out row is as much in the future as that row.
+        is_future = time > time.filter(part == TRAIN).max()
+        is_future |= time >= time.filter(part > TRAIN).min().over("user")
+        guess = pl.when(is_future).then(pl.lit(UNUSED, pl.Int8)).otherwise(guess)
+    return rows.select(part.fill_null(guess).fill_null(TRAIN)).to_series().to_numpy()
 
 
 def _described_items(data: TrainingData) -> NDArray[np.int32]:

@@ -105,10 +105,10 @@ def tune(
     made = splitting.split(
         reviews, split, ratios=ratios, min_reviews=min_reviews, seed=seed, **reading
     )
-    holdouts = _validation_holdouts(made, seed)
+    holdout = _validation_holdout(made, seed)
     attempts: list[Attempt] = []
 
-    def measure(chosen: Mapping[str, object], holdout: Holdout) -> float:
+    def measure(chosen: Mapping[str, object]) -> float:
         ranker = Entrant(model, chosen).ranker(holdout, seed, device)
         if np.isnan(value := statistics.mean(user_metrics(ranker, holdout, [k])[metric])):
             raise InputError(f"{metric} needs ratings that the validation rows do not have.")
@@ -120,7 +120,7 @@ def tune(
             raise InputError(f"{model} has no setting left to search.")
         chosen = {setting: _rounded(value) for setting, value in suggested.items()} | fixed
         try:
-            value = float(np.mean([measure(chosen, holdout) for holdout in holdouts]))
+            value = measure(chosen)
         except WhyrecError as error:
             if not attempts or isinstance(error, MissingExtraError):
                 raise
@@ -144,23 +144,18 @@ def tune(
         warn(f"Stopped after {len(attempts)} of {trials} trials.")
     finally:
         optuna.logging.set_verbosity(verbosity)
-    described = " and ".join(holdout.description for holdout in holdouts)
-    return Tuning(model, metric, f"validation rows chosen {described}", attempts)
+    return Tuning(model, metric, f"validation rows chosen {holdout.description}", attempts)
 
 
-def _validation_holdouts(made: Split, seed: int) -> list[Holdout]:
+def _validation_holdout(made: Split, seed: int) -> Holdout:
     """The split's validation rows, or else a split of its training rows in the same way."""
-    kept = made.parts != TEST
-    rest = made.data.subset(kept, same_ids=False)
+    kept = made.parts < TEST
+    rest, method = made.data_of(kept), made.method
     if (is_validation := made.parts[kept] == VALIDATION).any():
-        parts = is_validation * np.int8(TEST)
-        return [Holdout.of(Split(rest, parts, made.method, made.description))]
-    if made.method != "column":
-        return [Holdout.of(splitting.split(rest, made.method, seed=seed))]
-    # A column does not say how it was made, so both kinds count where there are times.
-    usual = splitting.split(rest, seed=seed)
-    at_random = [splitting.split(rest, "random", seed=seed)] if usual.method == "time" else []
-    return [Holdout.of(each) for each in [*at_random, usual]]
+        return Holdout.of(Split(rest, is_validation * np.int8(TEST), method, made.description))
+    if method == "column":
+        method = "time" if splitting.goal_of(made.train, made.test) == "next" else "random"
+    return Holdout.of(splitting.split(rest, method, seed=seed))
 
 
 def _rounded(value: object) -> object:

@@ -3,12 +3,23 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Generic,
+    Literal,
+    NamedTuple,
+    Protocol,
+    Self,
+    TypeVar,
+)
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from whyrec.cores import limit_threads
 from whyrec.errors import InputError
 from whyrec.models.training_data import TrainingData
 from whyrec.ranking import Histories, Lists
@@ -18,6 +29,8 @@ if TYPE_CHECKING:
     from optuna import Trial
 
 Arrays = dict[str, NDArray[Any]]
+Slot = Literal["new", "again", "together"]
+"""What a list is for: items that the user does not own, their next order, or filling a cart."""
 
 
 class Settings(BaseModel):
@@ -54,6 +67,9 @@ class Run:
     seed: int = 0
     device: str = "cpu"
     checkpoints: Checkpoints | None = None
+
+    def __post_init__(self) -> None:
+        limit_threads()
 
 
 class Part(NamedTuple):
@@ -107,11 +123,22 @@ class Model(ABC, Generic[SettingsT]):
     def likeness(self, items: NDArray[np.int32]) -> Scores:
         """A row for each of `items`: how like it every item is. 0 or less means unrelated."""
 
+    def for_slot(self, slot: Slot) -> "Model[Any]":
+        """The scorer for one kind of list. For `together`, a history's items are the cart.
+
+        A scorer hides nothing: its callers leave out what is owned, or in the cart.
+        """
+        from whyrec.models.slots import WithBrowsing, WithRepeats
+
+        if slot == "together":
+            return self
+        return WithBrowsing(self) if slot == "new" else WithRepeats(WithBrowsing(self))
+
     def warm(self) -> None:
         """Load whatever makes scoring quick, but is not worth loading for one request."""
 
     def shortlist(self, histories: Histories) -> Lists:
-        """Unseen items that outscore all others, in ascending order, with their scores.
+        """Items that outscore all others, in ascending order, with their scores.
 
         A model that can find them without scoring the whole catalogue makes bulk lists quicker.
         """

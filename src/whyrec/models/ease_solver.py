@@ -3,12 +3,12 @@
 import ctypes
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 from numba.extending import get_cython_function_address
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, vstack
 
+from whyrec.compiling import compiled
 from whyrec.errors import InputError
 from whyrec.models.neighbours import Parts, add_row, parts_of
 from whyrec.models.selection import strongest_places
@@ -56,7 +56,7 @@ def _invert_lower(matrix: NDArray[np.float32]) -> None:
             raise InputError("EASE has no solution with so small a penalty. Raise it.")
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _dense_product(left: Parts, right: Parts, size: int) -> NDArray[np.float32]:
     result = np.zeros((size, size), np.float32)
     for row in range(size):
@@ -64,7 +64,7 @@ def _dense_product(left: Parts, right: Parts, size: int) -> NDArray[np.float32]:
     return result
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _weights_of(
     inverse: NDArray[np.float32], scales: NDArray[np.float32], count: int
 ) -> tuple[NDArray[np.float32], NDArray[np.uint32], NDArray[np.int32]]:

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from whyrec.compiling import compiled
 from whyrec.cores import core_count
 
 Floats = NDArray[np.float32]
@@ -35,7 +35,7 @@ def solve_rows(targets: csr_array, features: Floats) -> Floats:
     return solutions
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _dot(one: Floats, other: Floats) -> np.float32:
     total = np.float32(0)
     for n in range(len(one)):
@@ -43,13 +43,13 @@ def _dot(one: Floats, other: Floats) -> np.float32:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _add(total: Floats, weight: np.float32, vector: Floats) -> None:
     for n in range(len(total)):
         total[n] += weight * vector[n]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _conjugate_gradients(
     starts: NDArray[np.int64],
     columns: NDArray[np.int32],

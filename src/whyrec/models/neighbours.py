@@ -2,12 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import numba
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array, vstack
 
+from whyrec.compiling import compiled
 from whyrec.cores import core_count
 from whyrec.models.selection import strongest_places
 
@@ -71,7 +71,7 @@ def parts_of(matrix: csr_array) -> Parts:
 register_jitable(strongest_places)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _product(
     left: Parts,
     right: Parts,

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from whyrec.models.base import Contributions, Model, Part, Run, Settings
 from whyrec.models.training_data import TrainingData
-from whyrec.models.validation import slices, validate
+from whyrec.models.validation import LATEST_SHARE, validate
 from whyrec.ranking import Histories
 from whyrec.ranking.topk import Scores
 
@@ -32,7 +32,7 @@ def popularity(data: TrainingData, half_life_days: float | None = None) -> Score
     return np.bincount(data.row_items, weights, data.item_count).astype(np.float32)
 
 
-def present_day(days: NDArray[np.float32]) -> float:
+def present_day(days: NDArray[np.float64]) -> float:
     """The end of the data. A few mistyped dates far in the future do not move it."""
     return float(np.nanquantile(days, 0.999, method="lower"))
 
@@ -98,9 +98,7 @@ class Trending(Popular):
 
 
 def _best_half_life(data: TrainingData, run: Run) -> float:
-    if not (latest := slices(data, run.seed).get("latest")):
-        return 0.0
-    earlier, held_out = latest
+    earlier, held_out = data.hold_out_latest(LATEST_SHARE)
 
     def ndcg(half_life_days: float) -> float:
         model = Popular.fit(earlier, PopularSettings(half_life_days=half_life_days), run)

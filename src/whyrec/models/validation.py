@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from whyrec import progress
 from whyrec.models.base import SettingsT
 from whyrec.models.training_data import TrainingData
-from whyrec.ranking import Histories, metrics, rank_all, time_split
+from whyrec.ranking import Histories, metrics, rank_all
 from whyrec.ranking.topk import Scores
 
 MOST_USERS = 20_000
@@ -53,19 +53,19 @@ def _each_user(
 
 
 def slices(data: TrainingData, seed: int) -> Slices:
-    """Training rows and held-out ones, for "what else?" (`random`) and "what next?" (`latest`).
+    """Training rows and held-out ones, by the kind of split that the data's goal calls for.
 
-    A slice in which no user has rows on both sides is left out.
+    It is `latest` where times allow, and else `random`. There is none if no user would have rows
+    on both sides.
     """
-    latest = time_split(data.histories.days, (1 - LATEST_SHARE, LATEST_SHARE)) == 1
-    found = {"random": data.hold_out_at_random(RANDOM_SHARE, np.random.default_rng(seed))}
-    if latest.any():
-        found["latest"] = data.hold_out(latest)
-    return {
-        name: (rest, held_out)
-        for name, (rest, held_out) in found.items()
-        if (rest.histories.lengths * held_out.lengths).any()
-    }
+
+    def is_usable(rest: TrainingData, held_out: Histories) -> bool:
+        return bool((rest.histories.lengths * held_out.lengths).any())
+
+    if data.goal == "next" and is_usable(*(latest := data.hold_out_latest(LATEST_SHARE))):
+        return {"latest": latest}
+    at_random = data.hold_out_at_random(RANDOM_SHARE, np.random.default_rng(seed))
+    return {"random": at_random} if is_usable(*at_random) else {}
 
 
 def choose_unset(

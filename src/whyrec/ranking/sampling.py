@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from whyrec.compiling import compiled
 from whyrec.ranking.histories import Histories
 
 
@@ -39,7 +39,7 @@ class Sampler:
             yield Batch(users.astype(np.int32), items)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _unseen(
     starts: NDArray[np.int64],
     unseen_before: NDArray[np.int64],

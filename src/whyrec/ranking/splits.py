@@ -24,12 +24,17 @@ def random_split(
     return parts
 
 
-def time_split(times: NDArray[np.floating], ratios: Sequence[float]) -> NDArray[np.int8]:
-    """Divide all rows at points in time. Equal times stay together, and undated rows go in 0."""
+def time_split(
+    times: NDArray[np.floating], ratios: Sequence[float], counted: NDArray[np.bool_] | None = None
+) -> NDArray[np.int8]:
+    """Divide all rows at points in time, which give the `counted` rows these ratios.
+
+    Equal times stay together, and undated rows go in 0.
+    """
     dated = ~np.isnan(times)
     parts = np.zeros(len(times), np.int8)
-    if dated.any():
-        cuts = np.quantile(times[dated], _cuts(ratios), method="lower")
+    if len(sample := times[dated if counted is None else dated & counted]):
+        cuts = np.quantile(sample, _cuts(ratios), method="lower")
         parts[dated] = np.searchsorted(cuts, times[dated], "left")
     return parts
 

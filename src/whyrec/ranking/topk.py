@@ -2,20 +2,22 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from whyrec import progress
 from whyrec.cores import core_count
-from whyrec.ranking.histories import Histories
+from whyrec.ranking.histories import Histories, pair_keys
 
 Scores = NDArray[np.float32]
+Repeats = Literal["exclude", "include", "only"]
+"""Whether a list may hold what the user already owns."""
 # Scores held at once by one thread: few enough to stay in the processor's cache.
 BLOCK_SCORES = 2_000_000
 _SHORTLISTS_AT_ONCE = 512
-_FOLDS = 16
+_STRIPES = 16
 
 
 class Lists(NamedTuple):
@@ -30,10 +32,10 @@ def top_k(scores: Scores, k: int) -> Lists:
     count, width = scores.shape
     # The k-th best of many maxima is a floor under the k-th best score. Finding it is one quick
     # pass, and leaves only about k scores in each row to sort.
-    columns = width // _FOLDS
+    columns = width // _STRIPES
     peaks = scores
     if columns >= 4 * k:
-        peaks = scores[:, : columns * _FOLDS].reshape(count, _FOLDS, columns).max(axis=1)
+        peaks = scores[:, : columns * _STRIPES].reshape(count, _STRIPES, columns).max(axis=1)
     floor = np.full(count, np.finfo(np.float32).min)
     if 0 < k < width:
         floor = np.maximum(floor, np.partition(peaks, -k, axis=1)[:, -k])
@@ -55,11 +57,27 @@ def _by_row_and_falling_value(rows: NDArray[np.int64], values: Scores) -> NDArra
     return np.argsort((rows << 32) - rising, kind="stable")
 
 
-def hide(scores: Scores, histories: Histories, allowed: NDArray[np.bool_] | None = None) -> Scores:
-    """Set to -inf, in place, the items that each user has seen and those not `allowed`."""
+def hide(
+    scores: Scores,
+    histories: Histories,
+    allowed: NDArray[np.bool_] | None = None,
+    repeats: Repeats = "exclude",
+) -> Scores:
+    """Set to -inf, in place, the items that are not `allowed` or that `repeats` rules out."""
     if allowed is not None:
         np.copyto(scores, -np.inf, where=~allowed)
-    scores[histories.owners, histories.items] = -np.inf
+    return _apply_repeats(scores, (histories.owners, histories.items), repeats)
+
+
+def _apply_repeats(
+    scores: Scores, owned: tuple[NDArray[np.integer], ...], repeats: Repeats
+) -> Scores:
+    if repeats == "exclude":
+        scores[owned] = -np.inf
+    elif repeats == "only":
+        kept = scores[owned]
+        scores[:] = -np.inf
+        scores[owned] = kept
     return scores
 
 
@@ -70,10 +88,11 @@ def rank_all(
     k: int,
     allowed: NDArray[np.bool_] | None = None,
     shortlist: Callable[[Histories], Lists] | None = None,
+    repeats: Repeats = "exclude",
 ) -> Lists:
-    """Each history's best unseen items, in bounded memory. The callables are called in threads.
+    """Each history's best items, in bounded memory. The callables are called in threads.
 
-    `shortlist` gives unseen items in ascending order, which outscore all others. Where it holds
+    `shortlist` gives items in ascending order, which outscore all others. Where it holds
     enough of them, the others are never scored.
     """
     from threadpoolctl import threadpool_limits
@@ -89,11 +108,11 @@ def rank_all(
         items, scores = (array[first : first + size] for array in lists)
         unsettled = np.arange(len(block))
         if shortlist is not None:
-            items[:], scores[:] = _best_of(shortlist(block), k, allowed)
+            items[:], scores[:] = _best_of(shortlist(block), block, k, allowed, repeats)
             unsettled = np.flatnonzero((items < 0).any(axis=1))
         for start in range(0, len(unsettled), scored_at_once):
             some = block.take(rows := unsettled[start : start + scored_at_once])
-            items[rows], scores[rows] = top_k(hide(score(some), some, allowed), k)
+            items[rows], scores[rows] = top_k(hide(score(some), some, allowed, repeats), k)
         return len(block)
 
     with (
@@ -106,9 +125,21 @@ def rank_all(
     return lists
 
 
-def _best_of(candidates: Lists, k: int, allowed: NDArray[np.bool_] | None) -> Lists:
+def _best_of(
+    candidates: Lists,
+    histories: Histories,
+    k: int,
+    allowed: NDArray[np.bool_] | None,
+    repeats: Repeats,
+) -> Lists:
     usable = candidates.items >= 0
     if allowed is not None:
         usable &= allowed[candidates.items]
-    slots, scores = top_k(np.where(usable, candidates.scores, -np.inf), k)
+    keys = pair_keys(np.arange(len(histories))[:, None], candidates.items).reshape(-1)
+    owned = pair_keys(histories.owners, histories.items)
+    places = np.minimum(np.searchsorted(keys, owned), len(keys) - 1)
+    places = np.unravel_index(places[keys[places] == owned], usable.shape)
+    slots, scores = top_k(
+        _apply_repeats(np.where(usable, candidates.scores, -np.inf), places, repeats), k
+    )
     return Lists(np.where(slots >= 0, np.take_along_axis(candidates.items, slots, 1), -1), scores)

@@ -89,11 +89,11 @@ class Fits:
 def _fingerprint(holdout: Holdout, own_mentions: bool) -> str:
     """Changes with anything that a model learns from or is tested on."""
     train, corpus = holdout.train, holdout.train.corpus
-    tables = [corpus.reviews, corpus.items, corpus.graph, corpus.entity_names]
+    tables = [corpus.reviews, corpus.events, corpus.items, corpus.graph, corpus.entity_names]
     for histories in (holdout.held_out, holdout.withheld):
         users = histories.users[histories.owners]
         tables.append(pl.DataFrame({"user": users, "item": histories.items}))
     if own_mentions:
         tables.append(train.read_spans())
     hashes = [table.hash_rows().implode().hash().item() for table in tables]
-    return repr([hashes, train.wanted_aspects])
+    return repr([hashes, train.wanted_aspects, train.goal])

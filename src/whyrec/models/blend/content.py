@@ -38,7 +38,7 @@ def word_matrix(texts: pl.DataFrame) -> csr_array:
 
 def review_words(data: TrainingData) -> csr_array:
     """The words of each review or, in a corpus with no text, the terms of its given mentions."""
-    texts = data.corpus.reviews.select("title", "text")
+    texts = data.corpus.pairs.select("title", "text")
     if texts.null_count().row(0) == (len(texts),) * 2:
         terms = data.read_spans().group_by("row").agg(pl.col("term").str.join(" "))
         texts = (

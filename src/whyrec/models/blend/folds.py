@@ -68,7 +68,7 @@ def learn_from(
 
 
 def _fold_count(data: TrainingData, most: int) -> int:
-    return min(most, max(1, ROWS_FOR_ALL_FOLDS // len(data.row_items)))
+    return min(most, max(1, ROWS_FOR_ALL_FOLDS // max(len(data.row_items), 1)))
 
 
 def random_folds(data: TrainingData, rng: np.random.Generator) -> Iterator[Fold]:

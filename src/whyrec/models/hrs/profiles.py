@@ -19,7 +19,7 @@ class Profiler:
     """Reads the nouns once, and profiles the whole corpus or any slice of it."""
 
     def __init__(self, data: TrainingData, settings: HrsSettings) -> None:
-        self.nouns = find_nouns(data.corpus.reviews, settings.vocabulary)
+        self.nouns = find_nouns(data.corpus.pairs, settings.vocabulary)
         self.similarity = self.nouns.similarity()
         self._pairs = _pairs(data)
         counts = self.nouns.counts

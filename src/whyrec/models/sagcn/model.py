@@ -74,7 +74,7 @@ class LightGcnLda(GraphModel[ManyGraphSettings]):
     def graphs(cls, data: TrainingData, settings: ManyGraphSettings, seed: int) -> list[Graph]:
         from whyrec.text.topics import find_topics
 
-        names, shares = find_topics(data.corpus.reviews, settings.graphs, seed)
+        names, shares = find_topics(data.corpus.pairs, settings.graphs, seed)
         # A review is about the topics that have more than an even share of it.
         tags = {name: row >= 1 / len(names) for name, row in zip(names, shares.T, strict=True)}
         return _weighted(tags, data, settings, seed)

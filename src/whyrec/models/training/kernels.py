@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, prange, types
+from numba import prange, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from whyrec.compiling import compiled
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int32]
@@ -57,7 +59,7 @@ def _row_sum(_: Any, lanes: Any, out: Any, base: Any, source: Any, edges: Any, a
 _add_rows: Any = intrinsic(prefer_literal=True)(_row_sum)
 
 
-@njit(cache=True, parallel=True)
+@compiled(parallel=True)
 def add_product(
     out: Floats,
     base: Floats,
@@ -86,7 +88,7 @@ def add_product(
                 _add_rows(1, out, base, source, edges, (row, last, first, stop))
 
 
-@njit(cache=True, parallel=True, fastmath=_REORDER)
+@compiled(parallel=True, fastmath=_REORDER)
 def add_pair_scores(
     out: Floats, left: Floats, right: Floats, rows: Indices, picks: Indices
 ) -> None:
