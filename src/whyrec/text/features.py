@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeVar
 
 import polars as pl
 
@@ -16,6 +17,7 @@ from whyrec.text.aspects import (
     owners_of_cues,
     owners_of_terms,
 )
+from whyrec.text.spans import SPAN_SCHEMA
 
 MENTION_COLUMNS = [
     "review",
@@ -28,8 +30,13 @@ MENTION_COLUMNS = [
     "start",
     "end",
     "confidence",
+    "opinion_start",
+    "opinion_end",
+    "relevance",
+    "language",
 ]
 SPANS_AT_ONCE = 200_000
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +50,16 @@ class Features:
     @property
     def aspect_names(self) -> list[str]:
         return [aspect.name for aspect in self.aspects]
+
+
+def with_mention_columns(mentions: Frame) -> Frame:
+    """Stored mentions, with nulls for the columns that an earlier release did not write."""
+    present = mentions.collect_schema()
+    return mentions.with_columns(
+        pl.lit(None, SPAN_SCHEMA[name]).alias(name)
+        for name in MENTION_COLUMNS
+        if name in SPAN_SCHEMA and name not in present
+    )
 
 
 def learn_features(

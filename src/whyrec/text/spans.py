@@ -25,6 +25,10 @@ SPAN_SCHEMA = pl.Schema(
         "start": pl.Int32(),
         "end": pl.Int32(),
         "confidence": pl.Float32(),
+        "opinion_start": pl.Int32(),
+        "opinion_end": pl.Int32(),
+        "relevance": pl.Float32(),
+        "language": pl.String(),
         "stretch": pl.String(),
     }
 )
@@ -130,7 +134,7 @@ def spans_from_mentions(mentions: pl.DataFrame, reviews: pl.DataFrame) -> pl.Dat
     sentiment = _sentiments(mentions["sentiment"])
     numbers = [
         pl.col(c).cast(SPAN_SCHEMA[c], strict=False)
-        for c in ("start", "end", "confidence")
+        for c in ("start", "end", "confidence", "opinion_start", "opinion_end", "relevance")
         if c in mentions.columns
     ]
     mentions = mentions.with_columns(sentiment, *numbers).drop("row", "stretch", strict=False)
