@@ -22,6 +22,7 @@ from whyrec.data.values.cells import (
     without_surrogates,
 )
 from whyrec.data.values.numbers import finite, quantities
+from whyrec.data.values.public import is_public as is_public
 from whyrec.data.values.times import from_numbers
 
 

@@ -40,10 +40,18 @@ ITEM_SCHEMA = pl.Schema(
         "description": pl.String(),
         "url": pl.String(),
         "image": pl.String(),
+        "published": pl.Boolean(),
         "available": pl.Boolean(),
     }
 )
-VARIANT_SCHEMA = pl.Schema({"variant": pl.String(), "item": pl.String(), "available": pl.Boolean()})
+VARIANT_SCHEMA = pl.Schema(
+    {
+        "variant": pl.String(),
+        "item": pl.String(),
+        "published": pl.Boolean(),
+        "available": pl.Boolean(),
+    }
+)
 ALIAS_SCHEMA = pl.Schema({"alias": pl.String(), "item": pl.String(), "variant": pl.String()})
 WITHHELD_SCHEMA = pl.Schema({"review_id": pl.String()})
 SPELLING_SCHEMA = pl.Schema({"user": pl.String(), "written": pl.String()})
@@ -72,7 +80,8 @@ class Corpus:
     items: pl.DataFrame = field(default_factory=ITEM_SCHEMA.to_frame)
     """`ITEM_SCHEMA`, then one column for each attribute: a string, a list of them or a float.
 
-    `available` is the product's own status, and null means yes. Its variants have their own.
+    `published` is false for a draft, archived or hidden product, and `available` for one that is
+    out of stock. Null means yes. A product with variants also needs one of them to be both.
     """
 
     graph: pl.DataFrame = field(default_factory=GRAPH_SCHEMA.to_frame)

@@ -5,12 +5,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Self
 
 import polars as pl
 
 from whyrec.data.messages import counted, listed, shown, warn
 from whyrec.data.values.cells import as_text
+from whyrec.data.values.words import folded
 from whyrec.errors import InputError
 
 FILE = "\0file"
@@ -25,9 +27,10 @@ def column_name(header: str) -> str:
     return re.sub(r"\W+", "_", bare.lower()).strip("_")
 
 
+@lru_cache(10_000)
 def header_key(header: str) -> str:
     """What headers are compared by: "userId", "user_id" and "User ID" are one."""
-    return column_name(header).replace("_", "")
+    return folded(column_name(header)).replace("_", "")
 
 
 @dataclass(frozen=True)
