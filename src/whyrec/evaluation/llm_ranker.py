@@ -14,8 +14,8 @@ from whyrec.models.training_data import TrainingData
 from whyrec.text.cache import content_hash
 from whyrec.text.llm import Llm
 from whyrec.text.llm.claims import json_list
-from whyrec.text.llm.endpoint import UnusableReplyError
 from whyrec.text.llm.prompts import json_object
+from whyrec.text.llm.replies import UnusableReplyError
 from whyrec.text.llm.survey import Prompt, Survey, announce
 
 LATEST_ITEMS = 50

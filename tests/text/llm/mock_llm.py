@@ -22,6 +22,8 @@ class Reply:
     headers: dict = field(default_factory=dict)
     finish_reason: str = "stop"
     body: str | None = None
+    message: dict = field(default_factory=dict)
+    usage: dict | None = None
 
 
 def by_keyword(request):
@@ -32,7 +34,7 @@ def by_keyword(request):
     present = [name for name, word in KEYWORDS.items() if word in review]
     if '{"aspects"' in message:
         return json.dumps({"aspects": [name.title() for name in present]})
-    if "response_format" not in request:
+    if "Answer in JSON" not in message:
         return "\n".join(
             f"{n}. {name.title()}: The customer "
             + ("mentioned it." if name in present else "did not mention it.")
@@ -61,8 +63,10 @@ class Handler(BaseHTTPRequestHandler):
         if reply is None:
             return  # hang up
         reply = Reply(reply) if isinstance(reply, str) else reply
-        choice = {"message": {"content": reply.content}, "finish_reason": reply.finish_reason}
-        body = (json.dumps({"choices": [choice]}) if reply.body is None else reply.body).encode()
+        message = {"content": reply.content, "refusal": None} | reply.message
+        choice = {"message": message, "finish_reason": reply.finish_reason}
+        completion = {"choices": [choice], "usage": reply.usage}
+        body = (json.dumps(completion) if reply.body is None else reply.body).encode()
         with suppress(ConnectionError):
             self.send_response(reply.status)
             for name, value in {"Content-Length": len(body), **reply.headers}.items():

@@ -60,6 +60,35 @@ def test_prompt_1_reads_only_the_sample(server, extract):
     assert sum('{"aspects"' in message for message in server.messages) == 3
 
 
+@pytest.mark.parametrize(
+    ("settings", "read", "aspects"),
+    [
+        ({}, 5, "price"),
+        ({"preset": "paper"}, 12, "satisfaction, price"),
+        ({"prompts": "paper"}, 12, "satisfaction, price"),
+    ],
+)
+def test_the_paper_reads_every_review_and_keeps_satisfaction(
+    server, extract, monkeypatch, settings, read, aspects
+):
+    monkeypatch.setattr("whyrec.text.llm.chain.DEFAULT_SAMPLE", 5)
+    first_prompts = []
+
+    def answer(request):
+        if "quality, comfort" not in str(request):
+            return by_keyword(request)
+        first_prompts.append(request)
+        names = ["Overall Satisfaction", "Price"][: 1 + ("price" in str(request))]
+        if "response_format" in request:
+            return json.dumps({"aspects": names})
+        return "\n".join(f"- {name}: The customer is pleased." for name in names)
+
+    server.answer = answer
+    extract(["It is lovely.", *(f"The price is {n}." for n in range(11))], None, **settings)
+    assert len(first_prompts) == read
+    assert f"aspects: {aspects}." in server.reports[1]
+
+
 def test_nothing_is_asked_twice(server, extract):
     first = extract(REVIEWS * 2, aspects=None)
     assert len(server.requests) == 6

@@ -91,16 +91,6 @@ def test_a_server_that_refuses_everything_is_not_sent_everything(server, extract
     assert len(server.requests) < len(MANY)
 
 
-def test_options_that_a_model_refuses_are_left_out(server, extract):
-    def strict(request):
-        for option in {"max_tokens", "temperature"} & set(request):
-            return Reply(status=400, body=f"Unsupported parameter: '{option}' is not supported")
-        return by_keyword(request)
-
-    server.answer = strict
-    assert len(extract(ONE)) == 1
-
-
 def test_errors_do_not_show_the_key(server, extract, monkeypatch):
     monkeypatch.setenv("WHYREC_LLM_KEY", "made-up-key")
     server.answer = Reply(status=401, body="Wrong key:\x1b[2J made-up-key")

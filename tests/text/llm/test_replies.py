@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whyrec.text.llm.claims import Claim, verified
-from whyrec.text.llm.endpoint import UnusableReplyError
 from whyrec.text.llm.free_text import claims_in, names_in
 from whyrec.text.llm.merging import merge_names
+from whyrec.text.llm.replies import UnusableReplyError
 
 ASPECTS = ["price", "durability", "ease of use", "quality", "sound quality"]
 
@@ -100,6 +100,12 @@ def test_names_are_merged_and_ranked_by_reviews():
     ]
     assert merge_names(named) == ["price", "durability", "sound", "quality"]
     assert merge_names(named, 2) == ["price", "durability"]
+
+
+def test_the_papers_own_aspects_stay_apart_in_its_form():
+    names = ["Satisfaction", "Appearance", "Style", "Design", "Ease of Use", "Convenience", "Price"]
+    named = [[*names[:count], "Cost"] for count in range(1, 8)] + [["Price"]] * 7
+    assert sorted(merge_names(named, as_in_paper=True)) == sorted(map(str.lower, names))
 
 
 def test_a_quote_grows_to_its_whole_sentence():

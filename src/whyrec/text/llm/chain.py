@@ -15,7 +15,7 @@ from whyrec.text.features import learn_features
 from whyrec.text.llm import prompts
 from whyrec.text.llm.claims import Span, verified
 from whyrec.text.llm.merging import merge_names
-from whyrec.text.llm.settings import SMALLEST_BUDGET, Llm
+from whyrec.text.llm.settings import DEFAULT_SAMPLE, SMALLEST_BUDGET, LlmSettings
 from whyrec.text.llm.survey import Survey, announce
 from whyrec.text.sentences import plain_text
 from whyrec.text.spans import SPAN_SCHEMA, conform, tag_reviews
@@ -23,7 +23,9 @@ from whyrec.text.spans import SPAN_SCHEMA, conform, tag_reviews
 ROWS_SHOWN = 5
 
 
-def read_reviews(llm: Llm, reviews: pl.DataFrame, wanted: Sequence[Aspect] | None) -> pl.DataFrame:
+def read_reviews(
+    llm: LlmSettings, reviews: pl.DataFrame, wanted: Sequence[Aspect] | None
+) -> pl.DataFrame:
     plain = [plain_text(*review) for review in reviews.select("title", "text").iter_rows()]
     keys = [content_hash(text) for text in plain]
     texts = {key: text for key, text in zip(keys, plain, strict=True) if text.strip()}
@@ -71,9 +73,12 @@ def _sample(texts: Mapping[str, str], count: int) -> dict[str, str]:
 
 
 def _prepare(
-    llm: Llm, texts: Mapping[str, str], asked: Mapping[str, str], wanted: Sequence[Aspect] | None
+    llm: LlmSettings,
+    texts: Mapping[str, str],
+    asked: Mapping[str, str],
+    wanted: Sequence[Aspect] | None,
 ) -> tuple[list[str], Survey]:
-    """Give the estimate and settle the aspects. Gives them, and Prompt 2 ready to run."""
+    """Report the estimate and choose the aspects. Gives the aspects, and Prompt 2 ready to run."""
 
     def labelling(aspects: Sequence[str]) -> Survey:
         return Survey(llm, prompts.labelling(llm.prompts, aspects), asked)
@@ -83,11 +88,16 @@ def _prepare(
         announce(llm, survey.cost())
         return aspects, survey
 
-    sample = _sample(texts, min(llm.sample, len(asked)))
+    size = llm.sample or (len(asked) if llm.follows_paper else DEFAULT_SAMPLE)
+    sample = _sample(texts, min(size, len(asked)))
     finding = Survey(llm, prompts.finding_aspects(llm.prompts), sample)
+
+    def found() -> list[str]:
+        return merge_names(finding.answers.values(), as_in_paper=llm.follows_paper)
+
     # Until Prompt 1 is answered, other names of about the same length stand in for its own.
     stand_ins = [aspect.name for aspect in common_aspects()[:DEFAULT_COUNT]]
-    likely = stand_ins if finding.unanswered else merge_names(finding.answers.values())
+    likely = stand_ins if finding.unanswered else found()
     announce(llm, finding.cost(), labelling(likely).cost())
     finding.run("Asking the LLM for aspects")
     if finding.failures:
@@ -95,13 +105,13 @@ def _prepare(
             f"Prompt 1 failed on {len(finding.failures):,} of {counted(len(sample), 'review')} "
             f"({min(finding.failures.values())}), so the aspects come from the others."
         )
-    if not (aspects := merge_names(finding.answers.values())):
+    if not (aspects := found()):
         raise EndpointError("The LLM named no aspect in the reviews. List some with --aspects.")
     llm.report(f"The LLM's aspects: {', '.join(aspects)}. To change them, use --aspects.")
     return aspects, labelling(aspects)
 
 
-def _report_failures(llm: Llm, numbers: pl.Series, cause: str) -> None:
+def _report_failures(llm: LlmSettings, numbers: pl.Series, cause: str) -> None:
     shown = ", ".join(map(str, numbers.head(ROWS_SHOWN))) + ", ..." * (len(numbers) > ROWS_SHOWN)
     news = f"The LLM failed on {counted(len(numbers), 'review')} (number {shown}): {cause}."
     if not llm.fallback:
@@ -113,7 +123,7 @@ def _report_failures(llm: Llm, numbers: pl.Series, cause: str) -> None:
 
 
 def _label_the_rest(
-    llm: Llm,
+    llm: LlmSettings,
     texts: Mapping[str, str],
     labels: Mapping[str, list[Span]],
     aspects: Sequence[str],

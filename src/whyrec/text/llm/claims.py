@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from whyrec.text.llm.endpoint import UnusableReplyError
+from whyrec.text.llm.replies import UnusableReplyError
 from whyrec.text.sentences import sentence_places
 
 _SIGNS = {"positive": 1, "neutral": 0, "mixed": 0, "negative": -1}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from whyrec.text.llm.claims import Claim
-from whyrec.text.llm.endpoint import UnusableReplyError
+from whyrec.text.llm.replies import UnusableReplyError
 
 HEADING_WORDS = 4
 _BULLET = re.compile(r"^\s*#*\s*(?:\d+[.)]|[-•+])?")

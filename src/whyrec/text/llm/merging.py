@@ -21,10 +21,39 @@ _NOT_AN_ASPECT = (
     r"|review|perspective|expectation|pro|con|note|other|etc|answer)\b"
     r"|^(product|item|((user|customer|personal) )?experience)$"
 )
+# From Table 5 of the paper.
+_PAPER_ASPECTS = frozenset(
+    [
+        "appearance",
+        "comfort",
+        "convenience",
+        "creativity",
+        "design",
+        "durability",
+        "ease of use",
+        "fit",
+        "functionality",
+        "price",
+        "quality",
+        "relevance",
+        "satisfaction",
+        "size",
+        "style",
+        "support",
+        "usefulness",
+    ]
+)
 
 
-def merge_names(named: Iterable[list[str]], count: int = DEFAULT_COUNT) -> list[str]:
-    """`named` has a list for each review. Gives the aspects that most reviews have, in order."""
+def merge_names(
+    named: Iterable[list[str]], count: int = DEFAULT_COUNT, *, as_in_paper: bool = False
+) -> list[str]:
+    """`named` has a list for each review. Gives the aspects that most reviews have, in order.
+
+    With `as_in_paper`, the paper's own aspects are never merged with each other. They include
+    "satisfaction", which is otherwise dropped because it tells a shopper nothing.
+    """
+    is_satisfaction = pl.col("name").str.contains(r"\bsatisfaction\b") & as_in_paper
     names = (
         pl.DataFrame(
             [(n, _encodable(name)) for n, names in enumerate(named) for name in names],
@@ -36,8 +65,9 @@ def merge_names(named: Iterable[list[str]], count: int = DEFAULT_COUNT) -> list[
         .with_columns(pl.col("name").str.replace(r"(?is)\s*([/(&,]|\band\b).*", ""))
         .with_columns(words_of(pl.col("name")).str.replace_all(_FILLER, ""))
         .filter(pl.col("name").str.contains(_NAME))
+        .with_columns(name=pl.when(is_satisfaction).then(pl.lit("satisfaction")).otherwise("name"))
         .with_columns(key=key_of(pl.col("name")))
-        .filter(~pl.col("key").str.contains(_NOT_AN_ASPECT))
+        .filter(is_satisfaction | ~pl.col("key").str.contains(_NOT_AN_ASPECT))
     )
     frequent = (
         names.group_by("key")
@@ -47,7 +77,8 @@ def merge_names(named: Iterable[list[str]], count: int = DEFAULT_COUNT) -> list[
     )
     if frequent.is_empty():
         return []
-    groups = frequent.group_by(leader=pl.Series(_leaders(frequent["name"].to_list()))).agg(
+    leaders = _leaders(frequent["name"].to_list(), _PAPER_ASPECTS if as_in_paper else frozenset())
+    groups = frequent.group_by(leader=pl.Series(leaders)).agg(
         pl.col("name").first(), reviews=pl.col("review").explode().n_unique()
     )
     return groups.sort("reviews", "leader", descending=[True, False])["name"].head(count).to_list()
@@ -58,13 +89,15 @@ def _encodable(name: str) -> str:
     return name.encode(errors="ignore").decode()
 
 
-def _leaders(names: list[str]) -> list[int]:
+def _leaders(names: list[str], distinct: frozenset[str]) -> list[int]:
     """Each name joins the most frequent one that means the same, or else leads a group."""
     vectors = embed(names)
     # Names that stand for one well-known aspect, such as "cost" and "price", get the same terms.
     meanings = [aspect.terms for aspect in complete([Aspect(name) for name in names])]
 
     def same(a: int, b: int) -> bool:
+        if names[a] in distinct and names[b] in distinct:
+            return False
         if meanings[a] and meanings[b]:
             return meanings[a] == meanings[b]
         return bool(np.dot(vectors[a], vectors[b]) >= SAME_MEANING)

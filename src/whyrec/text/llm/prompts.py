@@ -13,7 +13,6 @@ from whyrec.text.sentences import split_sentences
 
 # A longer review goes in several requests, so that it fits a small model's window.
 PIECE_CHARACTERS = 6000
-MOST_NAMES = 8
 
 
 def finding_aspects(form: str) -> Prompt:
@@ -22,9 +21,9 @@ def finding_aspects(form: str) -> Prompt:
         return Prompt(_paper("quality, comfort, etc"), None, 512, free_text.names_in)
     task = (
         "From which perspectives did the customer give this review, e.g., quality, comfort? "
-        'Name each in one to three words. Answer in JSON: {"aspects": ["..."]}'
+        'Name at most eight, each in one to three words. Answer in JSON: {"aspects": ["..."]}'
     )
-    names = {"type": "array", "items": {"type": "string"}, "maxItems": MOST_NAMES}
+    names = {"type": "array", "items": {"type": "string"}}
     return Prompt(_fenced(task), json_object(aspects=names), 256, names_in_json)
 
 
@@ -32,10 +31,10 @@ def labelling(form: str, aspects: Sequence[str]) -> Prompt:
     """Prompt 2. Its answers are `Claim`s."""
     # In a fixed order, so that two runs that rank the same aspects differently share replies.
     aspects = sorted(aspects)
-    room = 128 + 96 * len(aspects)
+    max_tokens = 128 + 96 * len(aspects)
     if form == "paper":
         parse = partial(free_text.claims_in, aspects=aspects)
-        return Prompt(_paper(", ".join(aspects)), None, room, parse)
+        return Prompt(_paper(", ".join(aspects)), None, max_tokens, parse)
     task = (
         f"Aspects: {json.dumps(aspects, ensure_ascii=False)}\n"
         "Which of these aspects does the review discuss? Leave out those that it does not. For "
@@ -50,8 +49,8 @@ def labelling(form: str, aspects: Sequence[str]) -> Prompt:
         term={"type": "string"},
         sentiment={"type": "string", "enum": ["positive", "neutral", "negative"]},
     )
-    mentions = {"type": "array", "items": mention, "maxItems": 2 * len(aspects)}
-    return Prompt(_fenced(task), json_object(mentions=mentions), room, claims_in_json)
+    mentions = {"type": "array", "items": mention}
+    return Prompt(_fenced(task), json_object(mentions=mentions), max_tokens, claims_in_json)
 
 
 def _paper(examples: str) -> Callable[[str], list[str]]:
@@ -72,6 +71,7 @@ def _fenced(task: str) -> Callable[[str], list[str]]:
 
 
 def json_object(**properties: dict[str, Any]) -> dict[str, Any]:
+    """Schemas keep to types and `enum`, since servers refuse bounds such as `maxItems`."""
     return {
         "type": "object",
         "properties": properties,

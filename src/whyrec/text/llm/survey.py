@@ -5,25 +5,23 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
+from threading import Lock
 from typing import Any, NamedTuple
 
 from whyrec import progress
 from whyrec.data.messages import counted
 from whyrec.errors import EndpointError, InputError
 from whyrec.text.cache import Cache, content_hash
-from whyrec.text.llm.endpoint import (
-    Endpoint,
-    NoAnswerError,
-    OverloadedError,
-    UnusableReplyError,
-    completions_url,
-)
-from whyrec.text.llm.settings import Llm
+from whyrec.text.llm.endpoint import Endpoint
+from whyrec.text.llm.replies import CutOffError, NoAnswerError, OverloadedError, UnusableReplyError
+from whyrec.text.llm.settings import LlmSettings, completions_url
 
 FAILURES_IN_A_ROW = 20
-BYTES_A_TOKEN = 4
-# An unusable reply is asked for once more, with this many times the room.
-SECOND_TRY_ROOM = 4
+BYTES_PER_TOKEN = 4
+# An unusable reply is asked for once more, with this many times the limit on tokens.
+SECOND_TRY_FACTOR = 4
+# What is added to the limit once a model is seen to reason before it answers.
+REASONING_TOKENS = 4096
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,7 @@ class Prompt:
     """What to send about a text. Each message is a request of its own."""
     schema: dict[str, Any] | None
     max_tokens: int
+    """Enough for the answer itself."""
     parse: Callable[[str], list[Any]]
     """Raises `UnusableReplyError`."""
 
@@ -42,7 +41,7 @@ class Cost(NamedTuple):
     most_tokens_out: int
 
 
-def announce(llm: Llm, *costs: Cost) -> None:
+def announce(llm: LlmSettings, *costs: Cost) -> None:
     """Report the estimate, and hold it to the caller's limit."""
     requests, tokens_in, tokens_out = map(sum, zip(*costs, strict=True))
     estimate = (
@@ -59,7 +58,7 @@ def announce(llm: Llm, *costs: Cost) -> None:
 class Survey:
     """`texts`, `answers` and `failures` go by `content_hash`, so `forget` erases replies."""
 
-    def __init__(self, llm: Llm, prompt: Prompt, texts: Mapping[str, str]) -> None:
+    def __init__(self, llm: LlmSettings, prompt: Prompt, texts: Mapping[str, str]) -> None:
         self._llm, self._prompt, self._texts = llm, prompt, texts
         asked = [str(completions_url(llm.url)), llm.model, prompt.messages("…"), prompt.schema]
         self._cache = Cache(f"llm {content_hash(json.dumps(asked))}")
@@ -68,6 +67,7 @@ class Survey:
             for key, replies in self._cache.get(texts).items()
         }
         self.failures: dict[str, str] = {}
+        self._reasoning_tokens, self._lock = 0, Lock()
 
     @property
     def unanswered(self) -> list[str]:
@@ -78,7 +78,7 @@ class Survey:
         sizes = [
             len(m.encode()) for key in self.unanswered for m in prompt.messages(self._texts[key])
         ]
-        return Cost(len(sizes), sum(sizes) // BYTES_A_TOKEN, len(sizes) * prompt.max_tokens)
+        return Cost(len(sizes), sum(sizes) // BYTES_PER_TOKEN, len(sizes) * self._limit(1))
 
     def run(self, description: str) -> None:
         """Each reply is cached as it arrives. A failure is not, so the next run asks again."""
@@ -107,19 +107,38 @@ class Survey:
             raise EndpointError(f"The LLM gave no usable reply: {self.failures[keys[0]]}.")
 
     def _ask(self, endpoint: Endpoint, key: str) -> list[tuple[str, list[Any]]] | NoAnswerError:
-        prompt = self._prompt
-
-        def attempt(message: str, room: int) -> tuple[str, list[Any]]:
-            reply = endpoint.complete(message, prompt.schema, room * prompt.max_tokens)
-            return reply, prompt.parse(reply)
-
-        replies = []
         try:
-            for message in prompt.messages(self._texts[key]):
-                try:
-                    replies.append(attempt(message, 1))
-                except UnusableReplyError:
-                    replies.append(attempt(message, SECOND_TRY_ROOM))
+            messages = self._prompt.messages(self._texts[key])
+            return [self._answer(endpoint, message) for message in messages]
         except NoAnswerError as failure:
             return failure
-        return replies
+
+    def _answer(self, endpoint: Endpoint, message: str) -> tuple[str, list[Any]]:
+        """The reply, and what it says. A reply that is cut off or unusable gets a second try."""
+
+        def attempt(factor: int) -> tuple[str, list[Any]]:
+            reply = endpoint.complete(message, self._prompt.schema, self._limit(factor))
+            return reply, self._prompt.parse(reply)
+
+        try:
+            return attempt(1)
+        except UnusableReplyError:
+            pass
+        except CutOffError as error:
+            if self._llm.max_tokens:
+                raise
+            if error.reasoned:
+                self._allow_reasoning()
+        return attempt(SECOND_TRY_FACTOR)
+
+    def _limit(self, factor: int) -> int:
+        return self._llm.max_tokens or factor * self._prompt.max_tokens + self._reasoning_tokens
+
+    def _allow_reasoning(self) -> None:
+        with self._lock:
+            if not self._reasoning_tokens:
+                self._reasoning_tokens = REASONING_TOKENS
+                self._llm.report(
+                    f"The model reasons before it answers, so each reply may take "
+                    f"{REASONING_TOKENS:,} more tokens. --llm-max-tokens sets a fixed limit."
+                )
