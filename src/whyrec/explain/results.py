@@ -1,7 +1,7 @@
 """What a `Recommender` returns. `to_dict` gives the document of `--json` and HTTP."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 
@@ -28,6 +28,7 @@ class Quote(Document):
     """A reviewer's sentence, exactly as written."""
 
     aspect: str
+    """The shop-wide aspect that it speaks of, or else its point's feature."""
     sentiment: int
     review: int | None
     text: str
@@ -36,6 +37,53 @@ class Quote(Document):
     end: int | None = None
     review_id: str | None = None
     """The same in every export, unlike `review`, which is a row of the last one."""
+    point: str | None = None
+    """The `key` of the point that it is counted under."""
+    rating: float | None = None
+    date: str | None = None
+    """The review's day, as 2026-03-01."""
+    language: str | None = None
+
+
+@dataclass(slots=True)
+class QuotePage(Document):
+    """Some of the sentences behind a count. It can be iterated and indexed."""
+
+    item: str | None
+    quotes: list[Quote]
+    total: int
+    """How many sentences there are on all pages."""
+    reviews: int
+    """How many reviews the count holds."""
+    withheld: int
+    """How many of those reviews have no sentence that may be shown."""
+    offset: int
+
+    def __iter__(self) -> Iterator[Quote]:
+        return iter(self.quotes)
+
+    def __len__(self) -> int:
+        return len(self.quotes)
+
+    def __getitem__(self, index: int) -> Quote:
+        return self.quotes[index]
+
+
+@dataclass(slots=True)
+class Point(Document):
+    """What one product's reviewers say of one of its features."""
+
+    key: str
+    """What `quotes` takes as `point`."""
+    label: str
+    """In reviewers' words. It gives a verdict only where most of them agree."""
+    praise: int
+    complaints: int
+    quotes: list[Quote]
+    aspect: str | None = None
+    feature: str | None = None
+    """The noun that it is about. A point such as "Fell apart" has none."""
+    main_fault: bool = False
 
 
 @dataclass(slots=True)
@@ -60,6 +108,9 @@ class Recommendation(Document):
     quotes: list[Quote]
     headline: str | None = None
     """One sentence for the shopper."""
+    headline_item: str | None = None
+    """The item of the customer's that the headline credits."""
+    points: list[Point] = field(default_factory=list)
     url: str | None = None
     image: str | None = None
     price: float | None = None
@@ -72,6 +123,8 @@ class Recommendations(Document):
     user: str | None
     personalised: bool
     recommendations: list[Recommendation]
+    unmatched: list[str] = field(default_factory=list)
+    """The parts of a need that no review, title or description speaks of."""
 
     def __iter__(self) -> Iterator[Recommendation]:
         return iter(self.recommendations)
@@ -99,6 +152,9 @@ class ItemProfile(Document):
     pros: list[Quote]
     cons: list[Quote]
     summary: list[str]
+    points: list[Point] = field(default_factory=list)
+    mentioned: list[str] = field(default_factory=list)
+    """The aspects that any review touches on, with or without a clear verdict."""
     url: str | None = None
     image: str | None = None
     price: float | None = None

@@ -80,6 +80,7 @@ WORDS = {
         "{attribute} was left out, because you criticised the {aspect} of {source}",
     ),
     "link": ("It shares {attribute} with {source}, {history}",) * 2,
+    "need": ("Its reviews or description speak for “{aspect}”", "Little speaks for “{aspect}”"),
     "repeat": ("You have bought it before", "Your past orders of it count against it for now"),
     "other": ("Smaller signals together",) * 2,
 }

@@ -1,0 +1,173 @@
+"""What whyrec knows of each language's words. The lists are in `words/`, a file for each."""
+
+import gzip
+import json
+import re
+import threading
+import tomllib
+from collections import Counter
+from functools import cache, cached_property, lru_cache
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from Stemmer import Stemmer
+
+LANGUAGES = ("en", "de", "es", "fr", "nl", "pt")
+WORDS = Path(__file__).with_name("words")
+COMMON_WORDS = 5_000
+ENOUGH_KNOWN = 0.75
+REMEMBERED_WORDS = 200_000
+
+
+class Vocabulary:
+    """Every word is in lower case."""
+
+    def __init__(self, language: str) -> None:
+        lists = tomllib.loads((WORDS / f"{language}.toml").read_text(encoding="utf-8"))
+        self.language = language
+        self._lists = lists
+        self.function = self._set("function")
+        """Articles, pronouns and the like, which say nothing of a product."""
+        self.negations = self._set("negations")
+        self.numbers = self._set("numbers")
+        self.units = self._set("units")
+        self.streets = self._set("streets")
+        self.dots = self._set("dots")
+        """How a link's full stop is spelt out."""
+        self.endings: list[str] = lists["endings"].split()
+        """What may be added to a word to make another."""
+        self.harmless: list[str] = lists["harmless"]
+        """Phrases that only look offensive."""
+        self.addressing: list[str] = lists["addressing"]
+        """Patterns that, as `people` do, lead to words about a person."""
+        self._extra = self._set("extra") | self.function | self.negations | self.units
+        self._stemming = threading.Lock()
+        self.stem = lru_cache(REMEMBERED_WORDS)(self._stem)
+
+    @cached_property
+    def general(self) -> frozenset[str]:
+        """Stems that give a verdict and no detail, such as "great"."""
+        return frozenset(map(self.stem, self._set("general")))
+
+    @cached_property
+    def wholes(self) -> frozenset[str]:
+        """Stems that mean the product as a whole."""
+        return frozenset(map(self.stem, self._set("wholes")))
+
+    @cached_property
+    def light(self) -> frozenset[str]:
+        """Stems that add little to another noun: "sound quality" is about sound."""
+        return frozenset(map(self.stem, self._set("light")))
+
+    @cached_property
+    def offensive(self) -> re.Pattern[str]:
+        """Swearing, slurs and insults that are no ordinary word of another language."""
+        return self._wildcards("offensive")
+
+    @cached_property
+    def homographs(self) -> re.Pattern[str]:
+        """Words that offend in this language only."""
+        return self._wildcards("homographs")
+
+    @cached_property
+    def people(self) -> re.Pattern[str]:
+        """Those whom a reviewer may blame or abuse."""
+        return self._wildcards("people")
+
+    @cached_property
+    def harsh(self) -> re.Pattern[str]:
+        """Common words that may be said of a product, and not of a person."""
+        return self._wildcards("harsh")
+
+    @cached_property
+    def trade(self) -> re.Pattern[str]:
+        """Less common words that may be said of a seller."""
+        return self._wildcards("trade")
+
+    @property
+    def phrases(self) -> list[str]:
+        """Patterns of safe words that together abuse, identify someone or lead elsewhere."""
+        return [*self._lists["abuse"], *self._lists["private"], *self._lists["elsewhere"]]
+
+    def known(self, words: list[str]) -> list[str]:
+        """Those that the dictionary has."""
+        known, wanted = self._dictionary[0], self._hashes(words)
+        found = (known[known.searchsorted(wanted) % len(known)] == wanted).tolist()
+        return [word for word, has in zip(words, found, strict=True) if has or word in self._extra]
+
+    def is_common(self, word: str) -> bool:
+        return word in self._extra or self._forms([word])[0] in self._dictionary[1]
+
+    @cached_property
+    def _dictionary(self) -> tuple[NDArray[np.int64], frozenset[str]]:
+        """Every word's hash, sorted, which takes a tenth of a set's memory, and the commonest."""
+        # `SpellChecker` would take several times as long to load this, and keep every string.
+        packed = files("spellchecker") / "resources" / f"{self.language}.json.gz"
+        counts: dict[str, int] = json.loads(gzip.decompress(packed.read_bytes()))
+        words = list(counts)
+        order = np.argsort(-np.fromiter(counts.values(), np.int64), kind="stable")
+        common = self._forms([words[i] for i in order[:COMMON_WORDS]])
+        return np.sort(self._hashes(words)), frozenset(common)
+
+    def _hashes(self, words: list[str]) -> NDArray[np.int64]:
+        return np.fromiter(map(hash, self._forms(words)), np.int64, len(words))
+
+    def _forms(self, words: list[str]) -> list[str]:
+        return self._stems(words) if self._lists.get("by_stem") else words
+
+    def _stem(self, word: str) -> str:
+        return self._stems([word])[0]
+
+    def _stems(self, words: list[str]) -> list[str]:
+        with self._stemming:  # a stemmer may be used by one thread at a time
+            stems: list[str] = _stemmer(self._lists["stemmer"]).stemWords(words)
+        return stems
+
+    def _set(self, name: str) -> frozenset[str]:
+        return frozenset(self._lists[name].split())
+
+    def _wildcards(self, name: str) -> re.Pattern[str]:
+        """To be used with `fullmatch`."""
+        entries = (re.escape(entry).replace(r"\*", ".*") for entry in self._lists[name].split())
+        return re.compile("|".join(entries))
+
+
+@cache
+def vocabulary(language: str | None) -> Vocabulary:
+    """English stands in for a language that is not known."""
+    return Vocabulary(language) if language in LANGUAGES else vocabulary("en")
+
+
+@cache
+def listed(name: str) -> frozenset[str]:
+    """A list that all languages share."""
+    return frozenset((WORDS / f"{name}.txt").read_text(encoding="utf-8").split())
+
+
+def language_of(words: list[str], said_to_be: str | None = None) -> str:
+    """The language with most function words among these, and then with most known words."""
+    votes = Counter(language for word in words for language in _function_words().get(word, ()))
+    if said_to_be in LANGUAGES and votes[said_to_be] + 1 >= max(votes.values(), default=0):
+        return said_to_be
+    most = max(votes.values(), default=0)
+    tied = [language for language in LANGUAGES if votes[language] >= most - (most == 1)]
+    # A dictionary is slow to load, so the others stay closed where the first has nearly all.
+    if len(tied) == 1 or len(vocabulary(tied[0]).known(words)) >= ENOUGH_KNOWN * len(words):
+        return tied[0]
+    return max(tied, key=lambda each: (len(vocabulary(each).known(words)), votes[each]))
+
+
+@cache
+def _function_words() -> dict[str, list[str]]:
+    languages: dict[str, list[str]] = {}
+    for each in map(vocabulary, LANGUAGES):
+        for word in each.function | each.negations:
+            languages.setdefault(word, []).append(each.language)
+    return languages
+
+
+@cache
+def _stemmer(name: str) -> Stemmer:
+    return Stemmer(name, 0)
