@@ -110,3 +110,6 @@ def quotability() -> pl.Expr:
 def _holds(pattern: str, *, among: pl.Expr) -> pl.Expr:
     """Whether the sentence matches. Null for other rows, which are not searched."""
     return pl.when(among).then(_text).str.contains(pattern)
+
+
+is_counted = is_credible
