@@ -5,8 +5,9 @@ from itertools import accumulate, chain
 
 import numpy as np
 
+from whyrec.explain.languages import messages
 from whyrec.explain.results import Reason
-from whyrec.explain.wording import TOGETHER, Wording
+from whyrec.explain.wording import Wording
 from whyrec.models.base import Contributions, Part
 
 # A drag on the score is worth its own line if it is this large beside the greatest part.
@@ -79,6 +80,7 @@ def reasons_for(
 def _lines(parts: Sequence[Part]) -> list[list[int]]:
     """The columns that each line sums: those of a kind that can be worded together, or one."""
     lines: dict[str | int, list[int]] = {}
+    together = messages("en")["together"]
     for column, part in enumerate(parts):
-        lines.setdefault(part.kind if part.kind in TOGETHER else column, []).append(column)
+        lines.setdefault(part.kind if part.kind in together else column, []).append(column)
     return list(lines.values())

@@ -31,6 +31,10 @@ class Vocabulary:
         self.function = self._set("function")
         """Articles, pronouns and the like, which say nothing of a product."""
         self.negations = self._set("negations")
+        self.demonstratives = self._set("demonstratives")
+        self.hedges = self._set("hedges")
+        """Words after which an opinion may mean something else, as "wish" is."""
+        self.conjunctions = self._set("conjunctions")
         self.numbers = self._set("numbers")
         self.units = self._set("units")
         self.streets = self._set("streets")
@@ -50,6 +54,12 @@ class Vocabulary:
     def general(self) -> frozenset[str]:
         """Stems that give a verdict and no detail, such as "great"."""
         return frozenset(map(self.stem, self._set("general")))
+
+    @cached_property
+    def synonyms(self) -> dict[str, str]:
+        """For each stem that has synonyms, the first of them. Commas separate the sets."""
+        sets = [self._stems(each.split()) for each in self._lists["synonyms"].split(",")]
+        return {stem: stems[0] for stems in sets for stem in stems}
 
     @cached_property
     def wholes(self) -> frozenset[str]:
