@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from whyrec.data import Corpus, read_corpus
     from whyrec.evaluation import evaluate, split, tune
     from whyrec.recommender.core import Recommender
-    from whyrec.recommender.fitting import extract, extract_text, fit, load, refit
+    from whyrec.recommender.fitting import extract, extract_text, fit, load, refit, rollback
     from whyrec.server.running import serve
     from whyrec.text.llm import Llm
 
@@ -24,6 +24,7 @@ _HOMES = {
     "extract_text": "recommender.fitting",
     "fit": "recommender.fitting",
     "refit": "recommender.fitting",
+    "rollback": "recommender.fitting",
     "serve": "server.running",
     "split": "evaluation",
     "tune": "evaluation",
@@ -45,6 +46,7 @@ __all__ = [
     "load",
     "read_corpus",
     "refit",
+    "rollback",
     "serve",
     "split",
     "tune",

@@ -1,7 +1,7 @@
-"""`stock`, `delete` and `refit`: changes to a saved model, which a running server follows."""
+"""Commands that change a saved model, which a running server follows."""
 
 import time
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
@@ -10,13 +10,7 @@ from whyrec.cli.options import Device, Folder, pairs
 from whyrec.cli.terminal import say, warn
 from whyrec.errors import InputError
 
-if TYPE_CHECKING:
-    import polars as pl
-
 commands = Typer()
-
-_STOCK_COLUMNS = ("available", "in_stock", "stock", "quantity", "qty")
-_YES_OR_NO = {"yes": 1, "true": 1, "no": 0, "false": 0}
 
 
 @commands.command()
@@ -28,17 +22,34 @@ def stock(
     ] = None,
 ) -> None:
     """Keep items that are out of stock out of every list, and bring back those that are in."""
-    model, in_stock = whyrec.load(folder), _read_stock(file, dict(pairs(column, "--column")))
-    catalogue = model.catalogue
-    if unknown := catalogue.unknown(in_stock):
+    from whyrec.live.stock import read_stock, stock_changes
+
+    model = whyrec.load(folder)
+    in_stock = read_stock(file, dict(pairs(column, "--column")), model.catalogue.places)
+    if unknown := model.unknown_items(in_stock):
         warn(f"Passed over {len(unknown):,} ids that the model lacks, such as {unknown[0]!r}.")
-    changes = [
-        {"item": item, "available": available}
-        for item, available in in_stock.items()
-        if item in catalogue.places and available == (item in catalogue.unavailable)
-    ]
+    changes = stock_changes(model.live.catalogue, in_stock, unknown)
     model.update_items(changes)
-    say(f"Items changed: {len(changes):,}. Unavailable in all: {len(catalogue.unavailable):,}.")
+    unavailable = len(model.catalogue.unavailable)
+    say(f"Items changed: {len(changes):,}. Unavailable in all: {unavailable:,}.")
+
+
+@commands.command()
+def add(
+    folder: Folder,
+    reviews: Annotated[str | None, Option(metavar="FILE", help="New reviews.")] = None,
+    events: Annotated[
+        str | None, Option(metavar="FILE", help="New orders, carts or views.")
+    ] = None,
+) -> None:
+    """Add reviews or events to a model at once, with no fit. A repeated row counts once."""
+    if reviews is None and events is None:
+        raise InputError("Give --reviews FILE, --events FILE or both.")
+    model = whyrec.load(folder)
+    if reviews is not None:
+        say(f"Reviews taken: {model.add_reviews(reviews):,}.")
+    if events is not None:
+        say(f"Events taken: {model.add_events(events):,}.")
 
 
 @commands.command()
@@ -46,55 +57,62 @@ def delete(
     folder: Folder,
     user: Annotated[str | None, Option(metavar="ID", help="Alone, all that they did.")] = None,
     item: Annotated[str | None, Option(metavar="ID", help="With --user, one review.")] = None,
-    review: Annotated[int | None, Option(min=0, metavar="N", help="A quote's review.")] = None,
+    review_id: Annotated[str | None, Option(metavar="ID", help="A quote's review_id.")] = None,
+    review: Annotated[int | None, Option(hidden=True)] = None,
 ) -> None:
-    """Delete a review, or a user. No later fit into the folder brings them back."""
+    """Delete a review, or erase a customer. No later fit into the folder brings them back."""
     model = whyrec.load(folder)
-    if user is not None and item is None and review is None:
-        count = model.delete_user(user)
+    if user is not None and (item, review_id, review) == (None, None, None):
+        count, what, barred = model.delete_user(user), "Reviews and events", "customer"
     else:
-        count = model.delete_review(user, item, review=review)
+        count = model.delete_review(user, item, review_id=review_id, review=review)
+        what, barred = "Reviews", "review"
     if count:
-        say(f"Reviews and orders deleted: {count:,}. To erase their text: whyrec refit {folder}")
+        say(f"{what} deleted: {count:,}. To erase them from the disk: whyrec refit {folder}")
+    elif user is None:
+        warn("The model holds no review with that id, so nothing was deleted.")
     else:
-        warn("The model holds no such review or user, so there was nothing to delete.")
+        warn(
+            f"The model holds no such {barred} now. The deletion is recorded all the same, "
+            f"and will keep that {barred} out of every later export."
+        )
+
+
+@commands.command()
+def hide(
+    folder: Folder,
+    review_id: Annotated[str | None, Option(metavar="ID", help="A quote's review_id.")] = None,
+    text: Annotated[str | None, Option(metavar="SENTENCE", help="That quote's text.")] = None,
+    word: Annotated[
+        list[str] | None, Option(metavar="WORD", help="Hide every sentence that holds it.")
+    ] = None,
+    undo: Annotated[bool, Option("--undo", help="Allow them again.")] = False,
+) -> None:
+    """Keep one quote, or some words, from shoppers. The reviews still count."""
+    if (review_id is None) != (text is None) or not (word or review_id):
+        raise InputError("Give --review-id with --text, or --word.")
+    model = whyrec.load(folder)
+    if review_id is not None and text is not None:
+        model.hide_quote(review_id, text, hidden=not undo)
+    if word:
+        model.block_words(word, blocked=not undo)
+    words = ", ".join(sorted(model.live.blocked_words)) or "none"
+    say(f"Hidden quotes: {len(model.live.hidden_quotes):,}. Blocked words: {words}.")
 
 
 @commands.command()
 def refit(folder: Folder, device: Device = "cpu") -> None:
-    """Fit a model again with its posted reviews, and without its deleted ones."""
+    """Fit a model again with what was posted to it, and without what was deleted."""
     started = time.monotonic()
-    version = whyrec.refit(folder, device=device).snapshot.version
+    version = whyrec.refit(folder, device=device).version
     say(
         f"Saved version {version} of {folder} after {time.monotonic() - started:.0f} s. "
         "A running server switches to it."
     )
 
 
-def _read_stock(file: str, columns: dict[str, str]) -> dict[str, bool]:
-    """An item with a row for each variant is in stock if any is. Empty cells say nothing."""
-    import polars as pl
-
-    from whyrec.data import column_name, read_table
-
-    if roles := columns.keys() - {"item", "available"}:
-        raise InputError(f"--column names item or available, not {min(roles)!r}.")
-    ids = columns.get("item", "item")
-    table = read_table(file, required=[ids])
-    wanted = [column_name(columns["available"])] if "available" in columns else _STOCK_COLUMNS
-    if (name := next((name for name in wanted if name in table.columns), None)) is None:
-        raise InputError(
-            f"{file} has no column of stock. Its columns are {', '.join(table.columns)}. "
-            "Name one with --column available=NAME."
-        )
-    in_stock = _counts(table[name], file) > 0
-    marks = table.select(item=pl.col(ids).cast(pl.String), in_stock=in_stock).drop_nulls()
-    return dict(marks.group_by("item", maintain_order=True).agg(pl.any("in_stock")).iter_rows())
-
-
-def _counts(cells: "pl.Series", file: str) -> "pl.Series":
-    words = cells.cast(str).str.strip_chars().str.to_lowercase().replace("", None)
-    counts = words.replace_strict(_YES_OR_NO, default=words.cast(float, strict=False))
-    if len(unread := cells.filter(words.is_not_null() & counts.is_null())):
-        raise InputError(f"{file}, column {cells.name!r}: {unread[0]!r} is not yes, no or a count.")
-    return counts
+@commands.command()
+def rollback(folder: Folder) -> None:
+    """Return to the model that the last fit replaced. Posts and deletions all stay."""
+    version = whyrec.rollback(folder).version
+    say(f"{folder} is back at version {version}. A running server switches to it.")

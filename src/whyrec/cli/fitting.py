@@ -1,7 +1,6 @@
 """`fit`."""
 
 import time
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +13,13 @@ from whyrec.models import DEFAULT_MODEL, MODELS, model_class
 
 commands = Typer()
 
-_KEPT = {"review": "posts", "deletion": "deletions", "item": "changed items"}
+_KEPT = {
+    "review": "posted reviews",
+    "event": "posted events",
+    "deletion": "deleted reviews",
+    "erasure": "erased customers",
+    "item": "changes to items",
+}
 
 
 @commands.command()
@@ -27,8 +32,11 @@ def fit(
     settings: Set = None,
     seed: Seed = 0,
     device: Device = "cpu",
+    force: Annotated[
+        bool, Option("--force", help="Replace the folder's model even by a far smaller export.")
+    ] = False,
 ) -> None:
-    """Fit a model on reviews, and save it."""
+    """Fit a model on reviews, orders or both, and save it."""
     from whyrec.store.folder import check_writable
 
     started = time.monotonic()
@@ -50,10 +58,11 @@ def fit(
         seed=seed,
         device=device,
         out=out,
+        force=force,
         **text.arguments(),
     )
-    kinds = Counter[str](change.kind for change in fitted.journal.since())
-    if kept := [f"{words}: {kinds[kind]:,}" for kind, words in _KEPT.items() if kinds[kind]]:
+    counts = fitted.live.journal.counts()
+    if kept := [f"{_KEPT[kind]}: {count:,}" for kind, count in counts.items() if kind in _KEPT]:
         say(f"Kept from the folder, {', '.join(kept)}.")
     used = fitted.model.settings
     if chosen := [f"{name}={value}" for name, value in used if value != getattr(asked, name)]:

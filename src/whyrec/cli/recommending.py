@@ -1,8 +1,9 @@
-"""`recommend`, `similar`, `explain` and `item`: questions to a saved model."""
+"""Commands that ask a saved model for lists, explanations and profiles."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
@@ -12,10 +13,16 @@ from whyrec.cli.options import Cluster, Folder, Json, OptionGroup, panel_option,
 from whyrec.cli.terminal import print_json, say, warn
 from whyrec.errors import InputError
 
+if TYPE_CHECKING:
+    from whyrec.explain.results import Recommendations
+    from whyrec.ranking import Repeats
+
 commands = Typer()
 
 Count = Annotated[int, Option("-k", min=1, help="How many items.")]
-User = Annotated[str | None, Option(metavar="ID", help="A user of the reviews.")]
+Offset = Annotated[int, Option(min=0, help="How many items to skip, for a later page.")]
+User = Annotated[str | None, Option(metavar="ID", help="A customer.")]
+Items = Annotated[list[str], Argument(metavar="ITEM...", help="Ids of products or variants.")]
 Liked = Annotated[list[str] | None, Option(metavar="ITEM", help="An item that they like.")]
 Disliked = Annotated[list[str] | None, Option(metavar="ITEM", help="An item that they dislike.")]
 ItemArgument = Annotated[str | None, Argument(metavar="ITEM", help="An item's id.")]
@@ -33,11 +40,11 @@ class Filters(OptionGroup):
     def arguments(self) -> dict[str, Any]:
         return {"where": self.where, "only": self.only or None, "exclude": self.exclude or ()}
 
-    def warn_of_slips(self, model: "whyrec.Recommender") -> None:
+    def warn_of_slips(self, model: "whyrec.Recommender", items: Sequence[str] = ()) -> None:
         """These are no error to a program, but at a terminal they are usually typing mistakes."""
-        for name, value in model.catalogue.attributes.unknown_values(self.where or ()):
+        for name, value in model.catalogue.offers.unknown_values(self.where or ()):
             warn(f"No item has {name} {value!r}.")
-        if unknown := model.catalogue.unknown([*(self.only or ()), *(self.exclude or ())]):
+        if unknown := model.unknown_items([*items, *(self.only or ()), *(self.exclude or ())]):
             warn(f"There is no item {unknown[0]!r}, so it was passed over.")
 
 
@@ -56,6 +63,10 @@ def recommend(
     avoids: Annotated[
         list[str] | None, Option(metavar="NAME", help="An aspect or attribute to steer away from.")
     ] = None,
+    repeats: Annotated[
+        Literal["exclude", "include", "only"], Option(help="What they have bought or reviewed.")
+    ] = "exclude",
+    offset: Offset = 0,
     diversity: Annotated[float, Option(min=0, max=1, help="How much to vary the list.")] = 0.0,
     all_users: Annotated[
         bool, Option("--all-users", help="Write every user's list to --output.")
@@ -70,9 +81,11 @@ def recommend(
     if all_users or output or cluster is not None:
         if not (all_users and output):
             raise InputError("To write every user's list, give both --all-users and --output FILE.")
-        if any([user, liked, disliked, cares_about, avoids, diversity, as_json]):
-            raise InputError("--all-users takes only --output, -k, --cluster and filters.")
-        count = _write_everyones_lists(folder, output, k, filters, cluster)
+        if any([user, liked, disliked, cares_about, avoids, diversity, offset, as_json]):
+            raise InputError(
+                "--all-users takes only --output, -k, --repeats, --cluster and filters."
+            )
+        count = _write_everyones_lists(folder, output, k, repeats, filters, cluster)
         say(f"Wrote {count:,} recommendations to {output}.")
         return
     model = whyrec.load(folder)
@@ -83,14 +96,43 @@ def recommend(
         disliked=disliked or (),
         cares_about=cares_about or (),
         avoids=avoids or (),
+        repeats=repeats,
         diversity=diversity,
+        offset=offset,
         **filters.arguments(),
     )
     filters.warn_of_slips(model)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        cards.show_list(cards.heading_for(result), result)
+    _show(cards.heading_for(result), result, as_json)
+
+
+@commands.command()
+@with_groups
+def together(
+    folder: Folder,
+    items: Items,
+    filters: Filters,
+    user: User = None,
+    k: Count = 10,
+    offset: Offset = 0,
+    as_json: Json = False,
+) -> None:
+    """List what completes a cart of these items."""
+    model = whyrec.load(folder)
+    result = model.together(items, k, user=user, offset=offset, **filters.arguments())
+    filters.warn_of_slips(model, items)
+    _show("To go with the cart", result, as_json)
+
+
+@commands.command()
+@with_groups
+def rerank(
+    folder: Folder, items: Items, filters: Filters, user: User = None, as_json: Json = False
+) -> None:
+    """Put your own list of items in the best order for a customer."""
+    model = whyrec.load(folder)
+    result = model.rerank(user, items, **filters.arguments())
+    filters.warn_of_slips(model)
+    _show(cards.heading_for(result), result, as_json)
 
 
 @commands.command()
@@ -101,16 +143,14 @@ def similar(
     item: ItemArgument = None,
     named: ItemOption = None,
     k: Count = 10,
+    offset: Offset = 0,
     as_json: Json = False,
 ) -> None:
     """List the items that are most like one item."""
     model, item = whyrec.load(folder), _one_item(item, named)
-    result = model.similar(item, k, **filters.arguments())
+    result = model.similar(item, k, offset=offset, **filters.arguments())
     filters.warn_of_slips(model)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        cards.show_list(f"Like {model.catalogue.name(model.catalogue.place(item))}", result)
+    _show(f"Like {model.catalogue.name(model.catalogue.place(item))}", result, as_json)
 
 
 @commands.command()
@@ -149,18 +189,25 @@ def item(
         cards.show_item(profile)
 
 
+def _show(heading: str, result: "Recommendations", as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        cards.show_list(heading, result)
+
+
 def _write_everyones_lists(
-    folder: Path, output: Path, k: int, filters: Filters, cluster: str | None
+    folder: Path, output: Path, k: int, repeats: "Repeats", filters: Filters, cluster: str | None
 ) -> int:
     if cluster is not None:
         from whyrec.cluster import recommend_all
 
-        return recommend_all(cluster, folder, output, k, **filters.arguments())
+        return recommend_all(cluster, folder, output, k, repeats=repeats, **filters.arguments())
     from whyrec.data import check_output, write_table
 
     check_output(output)
     model = whyrec.load(folder)
-    lists = model.recommend_all(k, **filters.arguments())
+    lists = model.recommend_all(k, repeats=repeats, **filters.arguments())
     filters.warn_of_slips(model)
     write_table(lists, output)
     return len(lists)

@@ -11,9 +11,10 @@ import polars as pl
 from whyrec.cluster.job import Scratch, job_on
 from whyrec.data.sources import PathName, local_path
 from whyrec.errors import InputError, StoreError
-from whyrec.recommender.catalogue import Id
+from whyrec.query.catalogue import Id
+from whyrec.query.filters import Where
+from whyrec.ranking import Repeats
 from whyrec.recommender.core import Recommender
-from whyrec.recommender.filters import Where
 from whyrec.recommender.fitting import load
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def recommend_all(
     out: PathName,
     k: int = 10,
     *,
+    repeats: Repeats = "exclude",
     where: Where | None = None,
     only: Iterable[Id] | None = None,
     exclude: Iterable[Id] = (),
@@ -37,7 +39,7 @@ def recommend_all(
     if task_users < 1:
         raise InputError(f"task_users must be at least 1, not {task_users}.")
     model = local_path(folder).absolute()
-    given = {"where": where, "only": only, "exclude": exclude}
+    given = {"repeats": repeats, "where": where, "only": only, "exclude": exclude}
     # Every task needs the whole of a filter, and an iterator could be neither sent nor read twice.
     filters = {name: list(v) if isinstance(v, Iterator) else v for name, v in given.items()}
     with job_on(cluster, out, "lists") as job:

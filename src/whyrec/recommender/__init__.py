@@ -1,1 +1,1 @@
-"""The public `Recommender`, and the ways to get one."""
+"""The public `Recommender`, and the functions that make one."""

@@ -1,78 +1,60 @@
-"""The `Recommender`: a fitted model behind callers' ids, with filters and explanations."""
+"""The `Recommender`: the public face of a fitted model. Its methods only pass requests on."""
 
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-import numpy as np
 import polars as pl
 
-from whyrec.errors import InputError
-from whyrec.explain.quotes import choose_quotes
+from whyrec.data import Source
 from whyrec.explain.results import ItemProfile, Recommendation, Recommendations
-from whyrec.models.base import Part
-from whyrec.ranking import Histories, Lists, rank_all, top_k
-from whyrec.ranking.topk import hide
-from whyrec.recommender import steering, versions
-from whyrec.recommender.attributes import Mask
-from whyrec.recommender.browsing import Listing, Overview, Rated, aspect_overviews, facets
-from whyrec.recommender.catalogue import Id, id_text
-from whyrec.recommender.filters import Where
-from whyrec.recommender.live import LiveModel
-from whyrec.recommender.ranker import REASONS_EXPLAINED, Ranker, Ranking
+from whyrec.live import versions
+from whyrec.live.migration import open_snapshot
+from whyrec.live.state import LiveState
+from whyrec.query import browsing, bulk
+from whyrec.query.attributes import Mask
+from whyrec.query.browsing import Customer, Listing, Rated
+from whyrec.query.cards import Cards
+from whyrec.query.catalogue import Catalogue, Id, id_text, id_texts, user_text
+from whyrec.query.filters import Where
+from whyrec.query.opinions import Opinions
+from whyrec.query.overview import Overview, overview
+from whyrec.query.ranker import Ranker, Ranking, slot_for
+from whyrec.query.slots import Filters, Page, Slots
+from whyrec.ranking import Histories, Lists, Repeats
+from whyrec.store.journal import Journal
+from whyrec.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from whyrec.live.rows import ItemChange, PostedEvent, PostedReview, Rows
+    from whyrec.recommender.writer import Writer
 
 
-class Recommender(LiveModel):
-    """Get one from `whyrec.fit` or `whyrec.load`. An id is a string, and `7` means `"7"`."""
+class Recommender:
+    """Get one from `whyrec.fit` or `whyrec.load`. It is safe in threads.
 
-    _on_sale: tuple[frozenset[str], Mask | None] | None = None
-    """The unavailable items when the mask of all that may be recommended was made, and the mask."""
+    An id is a string, and `7` means `"7"`. A variant's id or SKU stands for its product.
+
+    A loaded model writes each change to its folder, and sees those of other processes. One that
+    was fitted with no `out` keeps its changes in memory until `save`.
+    """
+
+    def __init__(self, snapshot: Snapshot, journal: Journal | None = None) -> None:
+        self.snapshot, self.model, self.data = snapshot, snapshot.model, snapshot.data
+        self.live = LiveState(snapshot, journal or Journal())
+        self.catalogue = Catalogue(self.live)
+        self.opinions = Opinions(self.live, self.catalogue)
+        self._ranker = Ranker(self.live, self.catalogue, self.opinions)
+        self._cards = Cards(self.live, self.catalogue, self.opinions)
+        self._slots = Slots(self.catalogue, self._ranker, self._cards)
 
     def __repr__(self) -> str:
         size = f"{self.data.user_count:,} users and {self.data.item_count:,} items"
         return f"<whyrec.Recommender: {self.snapshot.recipe.model}, {size}>"
 
-    @property
-    def users(self) -> list[str]:
-        """Everyone who has a history, sorted."""
-        self.catch_up()
-        fitted, edited = self.data.user_ids.to_list(), set(self.overlay.edited_users)
-        if not edited:
-            return fitted
-        return sorted({*fitted} - edited | set(filter(self.overlay.is_known, edited)))
-
-    @property
-    def aspects(self) -> list[str]:
-        return list(self.opinions.names)
-
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the model into a new folder, or over an earlier model, whose posted reviews stay.
-
-        If this model learnt from a review that has been deleted, a refit is saved in its place.
-        """
-        versions.save(self.snapshot, self.journal, Path(folder))
-
-    def refit(self, *, device: str = "cpu") -> Self:
-        """A new model with the same settings, of the reviews as they now stand.
-
-        If this one has a folder, the new one is saved there.
-        """
-        if self.journal.folder is not None:
-            return type(self)(*versions.refit_folder(self.journal.folder, device))
-        snapshot = versions.refitted(self.snapshot, self.journal.since(), device)
-        return type(self)(snapshot, self.journal)
-
-    def warm(self) -> None:
-        """Do now the work that the first requests would otherwise wait for."""
-        for part in (self.model, self.overlay, self.opinions, self.catalogue.attributes):
-            part.warm()
-        for user in (None, self.data.user_ids[0]):
-            self.recommend(user)
-        self.recommend(liked=[self.catalogue.ids[0]])
+    # Lists
 
     def recommend(
         self,
@@ -83,31 +65,25 @@ class Recommender(LiveModel):
         disliked: Sequence[Id] = (),
         cares_about: Sequence[str] = (),
         avoids: Sequence[str] = (),
+        repeats: Repeats = "exclude",
         where: Where | None = None,
         only: Iterable[Id] | None = None,
         exclude: Iterable[Id] = (),
         diversity: float = 0.0,
+        offset: int = 0,
     ) -> Recommendations:
-        """The best `k` items that the user has not seen, each with reasons and quotes.
+        """The best `k` products for a user, after the first `offset`, with reasons and quotes.
 
         `liked` and `disliked` add to the user's history, or are all of a visitor's.
-        `cares_about` and `avoids` name aspects or attribute values. `where`, `only` and `exclude`
+        `cares_about` and `avoids` name aspects or attribute values. `repeats` is "exclude",
+        "include" or "only", for what they have bought or reviewed. `where`, `only` and `exclude`
         filter before the list is cut: `where` is as `{"brand": "Boss", "price": {"max": 20}}`, or
         as `["brand=Boss", "price<=20"]`. `diversity` goes from 0 to 1.
         """
-        if not 0 <= diversity <= 1:
-            raise InputError(f"diversity must be from 0 to 1, not {diversity}.")
-        k = self._checked(k)
-        ranking = self._rank(user, liked, disliked, cares_about, avoids)
-        hide(ranking.scores[None], ranking.history, self.allowed(where, only, exclude))
-        if ranking.disliked:
-            ranking.scores[ranking.disliked] = -np.inf
-        if diversity:
-            strength = diversity * steering.spread(ranking.scores)
-            penalty = steering.diversify(ranking.scores, k, strength, self._ranker.closeness)
-            ranking.push([(Part("variety"), penalty)], 1)
-        best = self._ranker.best(ranking, k)
-        return Recommendations(ranking.user, ranking.model is self.model, best)
+        page, filters = Page(k, offset), Filters(where, only, exclude)
+        ranking = self._rank(user, repeats, liked, disliked)
+        self._ranker.steer(ranking, id_texts(cares_about), id_texts(avoids))
+        return self._slots.best(ranking, page, filters, repeats, diversity)
 
     def similar(
         self,
@@ -117,176 +93,270 @@ class Recommender(LiveModel):
         where: Where | None = None,
         only: Iterable[Id] | None = None,
         exclude: Iterable[Id] = (),
+        offset: int = 0,
     ) -> Recommendations:
-        """Up to `k` items that are like this one, the nearest first, with a score of at most 1."""
+        """Up to `k` products like this one, the nearest first, with a score of at most 1."""
         self.catch_up()
         ranking = self._ranker.for_item(self.catalogue.place(item))
-        hide(ranking.scores[None], ranking.history, self.allowed(where, only, exclude))
-        return Recommendations(None, False, self._ranker.best(ranking, self._checked(k)))
+        return self._slots.best(ranking, Page(k, offset), Filters(where, only, exclude))
+
+    def together(
+        self,
+        items: Iterable[Id],
+        k: int = 10,
+        *,
+        user: Id | None = None,
+        where: Where | None = None,
+        only: Iterable[Id] | None = None,
+        exclude: Iterable[Id] = (),
+        offset: int = 0,
+    ) -> Recommendations:
+        """What completes a cart of `items`. Unknown ids are passed over.
+
+        With a `user`, their taste counts too, and so does what they often buy.
+        """
+        self.catch_up()
+        ranking = self._ranker.for_cart(items, _user(user))
+        return self._slots.best(ranking, Page(k, offset), Filters(where, only, exclude), "include")
+
+    def rerank(
+        self,
+        user: Id | None,
+        items: Iterable[Id],
+        *,
+        where: Where | None = None,
+        only: Iterable[Id] | None = None,
+        exclude: Iterable[Id] = (),
+    ) -> Recommendations:
+        """Your own list of `items`, such as search results, in the best order for this user.
+
+        Bought and unknown items come back too. Only stock and the filters remove any.
+        """
+        ranking = self._rank(user, "include")
+        return self._slots.reranked(ranking, items, Filters(where, only, exclude))
 
     def explain(
         self, user: Id | None, item: Id, *, liked: Sequence[Id] = (), disliked: Sequence[Id] = ()
     ) -> Recommendation:
         """Why this item scores as it does for this user, on every aspect that its reviews cover."""
-        ranking = self._rank(user, liked, disliked)
-        if (place := self.catalogue.place(item)) >= self.data.item_count:
-            raise InputError(f"The item {id_text(item)!r} is new, and has no score until a refit.")
-        score = float(ranking.scores[place])
-        [scores] = hide(ranking.scores[None], ranking.history, self.allowed())
-        scores[ranking.disliked] = -np.inf
-        [found] = self._ranker.explained(
-            ranking, [place], [score], REASONS_EXPLAINED, len(self.opinions.names)
-        )
-        ahead = np.count_nonzero(scores[:place] >= score) + np.count_nonzero(scores[place:] > score)
-        return replace(found, rank=int(ahead) + 1 if np.isfinite(scores[place]) else None)
-
-    def item(self, item: Id, *, sentences: int = 3) -> ItemProfile:
-        """An item's aspects, pros and cons, and a summary of its reviews in so many `sentences`."""
-        self.catch_up()
-        place = self.catalogue.place(item := id_text(item))
-        [evidence] = self.opinions.evidence([place])
-        tallies, quotes = choose_quotes(evidence, [], len(evidence))
-        ratings = self.overlay.ratings_of(place)
-        return ItemProfile(
-            item=item,
-            title=self.catalogue.titles[place],
-            available=item not in self.catalogue.unavailable,
-            reviews=len(ratings),
-            rating=None if np.isnan(ratings).all() else round(float(np.nanmean(ratings)), 2),
-            attributes=self.catalogue.attributes.of(item),
-            aspects=tallies,
-            pros=[quote for quote in quotes if quote.sentiment > 0],
-            cons=[quote for quote in quotes if quote.sentiment < 0],
-            summary=self.opinions.summary(place, sentences) if sentences > 0 else [],
-        )
-
-    def search(self, query: str, k: int = 10) -> list[Listing]:
-        """Items with every word of `query` in their title or id, the most reviewed first."""
-        self.catch_up()
-        ids, titles = self.catalogue.ids, self.catalogue.titles
-        places = self.catalogue.search(query, k)
-        return [
-            Listing(ids[i], titles[i], ids[i] not in self.catalogue.unavailable) for i in places
-        ]
-
-    def history(self, user: Id) -> list[Rated]:
-        """What a user has reviewed or ordered."""
-        self.catch_up()
-        ids, titles = self.catalogue.ids, self.catalogue.titles
-        ratings = self.overlay.ratings_by(id_text(user))
-        return [Rated(ids[place], titles[place], rating) for place, rating in ratings.items()]
-
-    def overview(self) -> Overview:
-        """What customers praise and complain of across the catalogue, and how to filter it."""
-        self.catch_up()
-        return Overview(
-            model=self.snapshot.recipe.model,
-            version=self.snapshot.version,
-            reviews=int(np.count_nonzero(~self.overlay.is_order)),
-            users=self.data.user_count,
-            items=self.data.item_count,
-            aspects=aspect_overviews(self.catalogue, self.opinions),
-            facets=facets(self.catalogue.attributes),
-        )
+        ranking = self._rank(user, "exclude", liked, disliked)
+        self._ranker.steer(ranking, [], [])
+        return self._slots.explanation(ranking, item)
 
     def recommend_all(
         self,
         k: int = 10,
         *,
         users: Iterable[Id] | None = None,
+        repeats: Repeats = "exclude",
         where: Where | None = None,
         only: Iterable[Id] | None = None,
         exclude: Iterable[Id] = (),
     ) -> pl.DataFrame:
         """Every user's list, or those of `users`: `user`, `item`, `rank` and `score`.
 
-        It has no explanations. Ids that have no history are left out.
+        Ids that have no history are left out.
         """
-        self.catch_up()
-        k, allowed = self._checked(k), self.allowed(where, only, exclude)
-        with ThreadPoolExecutor(1) as pool:  # one needs the GIL, and the other hardly does
-            warming = pool.submit(self.model.warm)
-            ids, histories = self.data.user_ids, self.data.histories
-            warming.result()
-        edited = set(self.overlay.edited_users)
-        if edited or users is not None:
-            chosen = ~ids.is_in(list(edited))
-            if users is not None:
-                chosen &= ids.is_in(wanted := _listed(users))
-                edited.intersection_update(wanted)
-            ids, histories = ids.filter(chosen), histories.take(chosen.arg_true().to_numpy())
-        table = self._table(ids, self.lists(histories, k, allowed))
-        if names := sorted(filter(self.overlay.is_known, edited)):
-            lists = []
-            for history in map(self.overlay.history, names):
-                model = self.model if len(history.items) else self._ranker.fallback
-                lists.append(top_k(hide(model.score(history), history, allowed), k))
-            stacked = Lists(*map(np.concatenate, zip(*lists, strict=True)))
-            table = table.merge_sorted(self._table(pl.Series(names), stacked), "user")
-        return table
+        allowed = self.allowed(where, only, exclude)
+        wanted = None if users is None else list(map(user_text, id_texts(users)))
+        return bulk.all_lists(self.live, self._ranker, wanted, Page(k).k, allowed, repeats)
 
-    def lists(self, histories: Histories, k: int, allowed: Mask | None) -> Lists:
-        return rank_all(
-            self.model.score, histories, self.data.item_count, k, allowed, self.model.shortlist
-        )
+    def lists(
+        self, histories: Histories, k: int, allowed: Mask, repeats: Repeats = "exclude"
+    ) -> Lists:
+        """For evaluation: the lists for these histories, as arrays of the model's item numbers."""
+        return bulk.ranked(self._ranker.scorer(slot_for(repeats)), histories, k, allowed, repeats)
 
     def allowed(
         self,
         where: Where | None = None,
         only: Iterable[Id] | None = None,
         exclude: Iterable[Id] = (),
-    ) -> Mask | None:
-        """Which of the fitted items may be recommended. None means all."""
-        unavailable = self.catalogue.unavailable
-        if self._on_sale is None or self._on_sale[0] is not unavailable:
-            reviewed = np.array(self.catalogue.review_counts) > 0
-            scored = reviewed | self.model.scores_unreviewed_items
-            mask = scored & ~self.catalogue.mask(unavailable)
-            self._on_sale = unavailable, None if mask.all() else mask
-        masks = [] if self._on_sale[1] is None else [self._on_sale[1]]
-        if where:
-            masks.append(self.catalogue.attributes.matching(where))
-        if only is not None:
-            masks.append(self.catalogue.mask(_listed(only)))
-        if excluded := _listed(exclude):
-            masks.append(~self.catalogue.mask(excluded))
-        return np.logical_and.reduce(masks) if masks else None
+    ) -> Mask:
+        """Which of the fitted products may be recommended."""
+        self.catch_up()
+        return self._ranker.allowed(where, only, exclude)
 
-    @cached_property
-    def _ranker(self) -> Ranker:
-        return Ranker(self.snapshot, self.catalogue, self.overlay, self.opinions)
+    # Looking around
+
+    def item(self, item: Id, *, sentences: int = 3) -> ItemProfile:
+        """An item's aspects, pros and cons, and a summary of its reviews in so many `sentences`."""
+        self.catch_up()
+        return self._cards.profile(self.catalogue.place(item), sentences)
+
+    def search(self, query: str, k: int = 10, offset: int = 0) -> list[Listing]:
+        """Products with every word of `query` in their title or id, the most chosen first."""
+        self.catch_up()
+        return browsing.listings(self.catalogue, query, k, Page(k, offset).offset)
+
+    def customers(self, query: str = "", k: int = 10, offset: int = 0) -> list[Customer]:
+        """Customers whose id holds `query`, the most active first."""
+        self.catch_up()
+        return browsing.customers(self.live, query, k, Page(k, offset).offset)
+
+    def history(self, user: Id) -> list[Rated]:
+        """What a user has reviewed or bought."""
+        self.catch_up()
+        return browsing.history_of(self.live, self.catalogue, user_text(user))
+
+    def overview(self) -> Overview:
+        """What customers praise and complain of across the catalogue, and how to filter it."""
+        self.catch_up()
+        return overview(self.live, self.catalogue, self.opinions)
+
+    def on_sale(self, item: Id) -> str | None:
+        """The id of the product that `item` names, if a shopper may be shown it."""
+        self.catch_up()
+        place = self.catalogue.find(id_text(item))
+        product = None if place is None else self.catalogue.ids[place]
+        return None if product in self.catalogue.unavailable else product
+
+    def unknown_items(self, items: Iterable[Id]) -> list[str]:
+        """Those of these ids that name no product or variant."""
+        self.catch_up()
+        return self.catalogue.unknown(id_texts(items))
+
+    @property
+    def users(self) -> list[str]:
+        """Everyone who has a review or an event, sorted."""
+        self.catch_up()
+        return browsing.activity(self.live)["user"].to_list()
+
+    @property
+    def aspects(self) -> list[str]:
+        return list(self.opinions.names)
+
+    @property
+    def public_attributes(self) -> tuple[str, ...]:
+        return self.live.catalogue.public_attributes
+
+    @property
+    def version(self) -> int | None:
+        """Its number in its folder, if it has one."""
+        return self.snapshot.version
+
+    # Changes. Each counts from the next call on, and is safe to retry.
+
+    def add_reviews(self, reviews: "Rows[PostedReview] | Source") -> int:
+        """Store rows with `user`, `item` and any of `rating`, `time`, `title`, `text`, `status`.
+
+        A table or a file will do too. A row with neither stars nor words is a purchase. Gives how
+        many were taken, which leaves out those that are unpublished or were deleted before.
+        """
+        return self._writer.add_reviews(reviews)
+
+    def add_events(self, events: "Rows[PostedEvent] | Source") -> int:
+        """Store rows with `user`, `item`, `event` and any of `time`, `order`, `quantity`, `id`.
+
+        `event` is purchase, cart, view, click or refund. A table or a file will do too.
+        """
+        return self._writer.add_events(events)
+
+    def update_items(self, items: "Rows[ItemChange]") -> int:
+        """Add products, or change products and variants. Fields that a row leaves out stay.
+
+        A row has `item`, and any of `title`, `description`, `url`, `image`, `attributes`,
+        `available` and `published`. A new product is ranked after the next refit.
+        """
+        return self._writer.update_items(items)
+
+    def delete_review(
+        self,
+        user: Id | None = None,
+        item: Id | None = None,
+        *,
+        review_id: str | None = None,
+        review: int | None = None,
+    ) -> int:
+        """Delete a user's review of an item, or the one that a quote's `review_id` names.
+
+        Gives how many there were. No later fit into this model's folder brings it back. A quote's
+        `review` is refused, since that number can mean another review after a new export.
+        """
+        return self._writer.delete_review(user, item, review_id, review)
+
+    def delete_user(self, user: Id) -> int:
+        """Erase a customer's reviews and events, and keep them out of later exports.
+
+        Gives how many there were.
+        """
+        return self._writer.delete_user(user)
+
+    def hide_quote(self, review_id: str, text: str, *, hidden: bool = True) -> None:
+        """Never show this sentence of this review. It still counts as praise or a complaint."""
+        self._writer.hide_quote(review_id, text, hidden)
+
+    def block_words(self, words: str | Iterable[str], *, blocked: bool = True) -> None:
+        """Never show a sentence that holds one of these words or phrases."""
+        self._writer.block_words(id_texts(words), blocked)
+
+    # Versions
+
+    def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the model into a new folder, or over an earlier model, whose posts stay.
+
+        If this model learnt from a review that has been deleted, a refit is saved in its place.
+        Without `force`, it does not replace a model that has many more rows.
+        """
+        versions.save(self.snapshot, self.live.journal, Path(folder), force)
+
+    def refit(self, *, device: str = "cpu") -> Self:
+        """A new model with the same settings, of the reviews and events as they now stand.
+
+        If this one has a folder, the new one is saved there.
+        """
+        journal = self.live.journal
+        if journal.folder is not None:
+            return type(self)(*versions.refit_folder(journal.folder, device))
+        changes = journal.since(self.snapshot.merged_until)
+        return type(self)(versions.refitted(self.snapshot, changes, device), journal)
+
+    def with_model(self, folder: str | PathLike[str]) -> Self:
+        """Another folder's model, under this one's posts, deletions and stock, for a trial."""
+        snapshot = replace(open_snapshot(Path(folder)), merged_until=0, exported_at=0)
+        return type(self)(snapshot, self.live.journal)
+
+    def copy_deletions_to(self, folder: str | PathLike[str]) -> None:
+        """Make this model's erasures and deletions in another folder, for its next fit."""
+        versions.copy_deletions(self.live.journal, Journal(Path(folder)))
+
+    def catch_up(self) -> int:
+        """Take in other processes' changes, as every request does. Gives the latest's stamp."""
+        stamp = self.live.catch_up()
+        self.catalogue.follow()
+        return stamp
+
+    def warm(self) -> None:
+        """Do now the work that the first requests and posts would otherwise wait for."""
+        for part in (self.model, self.live, self.opinions, self.catalogue.attributes, self._writer):
+            part.warm()
+        user, item = self.data.user_ids[0], self.catalogue.ids[0]
+        self.recommend()
+        self.recommend(user, liked=[item])
+        self.together([item], user=user)
+
+    @property
+    def _writer(self) -> "Writer":
+        # Imported late, since a command that only reads has no use for the posted rows' classes.
+        from whyrec.recommender.writer import Writer
+
+        self.catch_up()
+        return Writer(self.live, self.catalogue, self._after_write)
+
+    def _after_write(self) -> None:
+        self.catch_up()
+        self.opinions.refresh()
 
     def _rank(
         self,
         user: Id | None,
-        liked: Sequence[Id],
-        disliked: Sequence[Id],
-        cares_about: Sequence[str] = (),
-        avoids: Sequence[str] = (),
+        repeats: Repeats,
+        liked: Sequence[Id] = (),
+        disliked: Sequence[Id] = (),
     ) -> Ranking:
         self.catch_up()
-        named = map(_listed, (liked, disliked, cares_about, avoids))
-        return self._ranker.for_user(None if user is None else id_text(user), *named)
-
-    def _checked(self, k: int) -> int:
-        if k < 1:
-            raise InputError(f"k must be at least 1, not {k}.")
-        return min(k, self.data.item_count)
-
-    def _table(self, users: pl.Series, lists: Lists) -> pl.DataFrame:
-        count, k = lists.items.shape
-        items = lists.items.ravel()
-        table = pl.select(
-            user=pl.lit(users).gather(np.arange(count, dtype=np.uint32).repeat(k)),
-            item=pl.lit(self.data.item_ids).gather(np.maximum(items, 0).view(np.uint32)),
-            rank=np.tile(np.arange(1, k + 1, dtype=np.int32), count),
-            score=lists.scores.ravel(),
-        )
-        return table.filter(items >= 0)
+        return self._ranker.for_user(_user(user), slot_for(repeats), liked, disliked)
 
 
-def _listed(values: Id | Iterable[Id]) -> list[str]:
-    """A bare id means a list of one, not a list of its letters."""
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        return [id_text(values)]
-    return list(dict.fromkeys(map(id_text, values)))
+def _user(user: Id | None) -> str | None:
+    return None if user is None else user_text(user)

@@ -1,21 +1,24 @@
-"""`fit`, `refit`, `load` and `extract`: from what callers have to a `Recommender` or a table."""
+"""`fit`, `load` and their like: from what callers have to a `Recommender` or a table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from whyrec.cores import limit_threads
 from whyrec.data import Corpus, Source, read_corpus, read_table
 from whyrec.errors import InputError
+from whyrec.live import training, versions
+from whyrec.live.migration import open_snapshot
 from whyrec.models import DEFAULT_MODEL, model_class
 from whyrec.models.training_data import TrainingData
-from whyrec.recommender import versions
 from whyrec.recommender.core import Recommender
 from whyrec.store.folder import check_writable
 from whyrec.store.journal import Journal
-from whyrec.store.snapshot import Recipe, load_snapshot
+from whyrec.store.snapshot import Recipe
 from whyrec.text.aspects import AspectList, wanted_aspects
 from whyrec.text.features import MENTION_COLUMNS
 from whyrec.text.spans import spans_from_mentions
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
 
 
 def prepare(
-    reviews: Source | Corpus,
+    reviews: Source | Corpus | None = None,
     *,
     mentions: Source | None = None,
     aspects: AspectList | None = None,
@@ -47,7 +50,7 @@ def prepare(
 
 
 def fit(
-    reviews: Source | Corpus,
+    reviews: Source | Corpus | None = None,
     *,
     model: str = DEFAULT_MODEL,
     settings: Mapping[str, object] | None = None,
@@ -57,21 +60,25 @@ def fit(
     aspects: AspectList | None = None,
     llm: "Llm | None" = None,
     out: str | PathLike[str] | None = None,
+    force: bool = False,
     **reading: Any,
 ) -> Recommender:
-    """Fit a model on reviews: a path, or a pandas, Polars or Arrow frame.
+    """Fit a model on reviews, orders or both: paths, or pandas, Polars or Arrow frames.
 
     `items=`, `graph=`, `interactions=`, `columns=` and the other arguments of `whyrec.read_corpus`
     say what else to read, and how. `mentions` replaces the tagger with a table of your own.
     `aspects` is a list of names or an aspects file; without it they are found in the reviews.
-    `out` is a model folder to save in. The fit then takes in that folder's posted reviews and
-    deletions, and a long fit that was stopped resumes.
+    `out` is a model folder to save in. The fit then takes in that folder's posts and deletions,
+    and a long fit that was stopped resumes. An export with far fewer rows than the folder's model
+    is refused, unless `force` is set.
     """
     recipe = Recipe(model, dict(settings or {}), seed, mentions is not None or llm is not None)
     # Refusals come before the slow work.
     model_class(model).settings_class.parse(recipe.settings)
     if out is not None:
         check_writable(Path(out))
+    if llm is not None and model == "sagcn" and recipe.settings.get("preset") == "paper":
+        llm = replace(llm, preset="paper")
     corpus = _read(reviews, reading)
 
     def prepared(kept: Corpus) -> TrainingData:
@@ -79,11 +86,11 @@ def fit(
 
     if out is None:
         return fit_recipe(prepared(corpus), recipe, device)
-    return Recommender(*versions.fit_into(Path(out), corpus, prepared, recipe, device))
+    return Recommender(*versions.fit_into(Path(out), corpus, prepared, recipe, device, force))
 
 
 def fit_recipe(data: TrainingData, recipe: Recipe, device: str = "cpu") -> Recommender:
-    return Recommender(versions.train(data, recipe, device, None))
+    return Recommender(training.train(data, recipe, device, None))
 
 
 def refit(folder: str | PathLike[str], *, device: str = "cpu") -> Recommender:
@@ -91,12 +98,20 @@ def refit(folder: str | PathLike[str], *, device: str = "cpu") -> Recommender:
     return Recommender(*versions.refit_folder(Path(folder), device))
 
 
+def rollback(folder: str | PathLike[str]) -> Recommender:
+    """Return a folder to the model that its last fit replaced. Posts and deletions all stay."""
+    versions.rollback(Path(folder))
+    return load(folder)
+
+
 def load(folder: str | PathLike[str]) -> Recommender:
     """Open a saved model. This runs no code from the folder, and needs no PyTorch."""
-    return Recommender(load_snapshot(Path(folder)), Journal(Path(folder)))
+    limit_threads()
+    return Recommender(open_snapshot(Path(folder)), Journal(Path(folder)))
 
 
-def _read(reviews: Source | Corpus, reading: Mapping[str, Any]) -> Corpus:
+def _read(reviews: Source | Corpus | None, reading: Mapping[str, Any]) -> Corpus:
+    limit_threads()
     return reviews if isinstance(reviews, Corpus) else read_corpus(reviews, **reading)
 
 

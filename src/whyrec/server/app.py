@@ -18,7 +18,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.types import ASGIApp
 
 from whyrec.errors import StoreError, UnknownItemError, WhyrecError
-from whyrec.recommender.rows import in_words
+from whyrec.live.rows import in_words
 from whyrec.server.guard import Guard, too_big
 from whyrec.server.metrics import Metrics, Timed
 from whyrec.server.routes import reading_routes, writing_routes

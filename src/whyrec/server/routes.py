@@ -8,8 +8,9 @@ from fastapi import APIRouter, Body, Query, Response
 from pydantic import TypeAdapter
 
 from whyrec.explain.results import ItemProfile, Recommendation, Recommendations
-from whyrec.recommender.browsing import Listing, Overview, Rated
-from whyrec.recommender.rows import ItemChange, PostedReview, ignored_fields
+from whyrec.live.rows import ItemChange, PostedReview, ignored_fields
+from whyrec.query.browsing import Listing, Rated
+from whyrec.query.overview import Overview
 from whyrec.server import schemas
 from whyrec.server.metrics import Metrics
 from whyrec.server.schemas import MAX_ROWS, Deleted, Stored
@@ -88,7 +89,7 @@ def writing_routes(service: Service, metrics: Metrics) -> APIRouter:
         """Store reviews, all or none. They are on disk before the answer. It is safe to retry."""
         new_items = unknown_items(rows)
         count = await to_thread.run_sync(
-            lambda: done("review", service.model.add_checked(rows)), limiter=taggers
+            lambda: done("review", service.model.add_reviews(rows)), limiter=taggers
         )
         return Stored(stored=count, new_items=new_items, ignored_fields=ignored_fields(rows))
 

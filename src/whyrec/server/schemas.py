@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from whyrec.recommender.rows import IdText, Label, as_id
+from whyrec.live.rows import IdText, Label, as_id
 
 MAX_K = 200
 MAX_ROWS = 1_000

@@ -5,18 +5,31 @@ import os
 import shutil
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from whyrec import progress
 from whyrec.errors import StoreError
 
-FORMAT = 1
+FORMAT = 2
 POINTER = "whyrec.json"
 _LOCK = ".whyrec.lock"
 _CHUNK_BYTES = 2**18
 T = TypeVar("T")
+Files = Iterable[tuple[str, bytes]]
+
+
+class Pointer(NamedTuple):
+    """What `whyrec.json` says. Each version's folder holds a copy, written after its files."""
+
+    format: int
+    version: int
+    crc32: dict[str, int]
+    previous: int | None = None
+    """The version that a rollback returns to."""
+    highest: int = 0
+    """After a rollback, the number of the version that was left, so that it is not used again."""
 
 
 class _NewerFormatError(StoreError):
@@ -28,7 +41,7 @@ def check_writable(folder: Path) -> None:
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
     try:
-        _read_pointer(folder)
+        read_pointer(folder)
     except _NewerFormatError:
         raise
     except StoreError:
@@ -65,30 +78,86 @@ def one_fit_at_a_time(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def write_version(folder: Path, files: Iterable[tuple[str, bytes]]) -> int:
-    """Write the files as a new version, switch to it, and remove the older ones."""
+def write_version(folder: Path, files: Files, *, keep_previous: bool = True) -> int:
+    """Write the files as a new version and switch to it. The one that it replaces is kept."""
+    with _writing(folder):
+        return _add_version(folder, files, keep_previous)
+
+
+def upgrade_version(folder: Path, files: Files) -> int | None:
+    """Replace a version of an old format, unless another process has done so meanwhile."""
+    with _writing(folder):
+        is_old = read_pointer(folder).format < FORMAT
+        return _add_version(folder, files, keep_previous=False) if is_old else None
+
+
+def write_previous(folder: Path, files: Files) -> None:
+    """Supply the previous version, after a `write_version` that did not keep it."""
+    with _writing(folder) as versions:
+        _write_files(versions / str(read_pointer(folder).previous), files)
+
+
+def switch_to_previous(folder: Path) -> None:
+    """Make the previous version the current one, and remove the one that it replaces."""
+    with _writing(folder) as versions:
+        current = read_pointer(folder)
+        kept = versions / str(current.previous)
+        if not (kept / POINTER).is_file():
+            raise StoreError(f"{folder} has no earlier version to return to.")
+        pointer = read_pointer(kept)
+        _checked_files(folder, pointer)
+        _switch(folder, pointer._replace(highest=max(current.version, current.highest)), False)
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[Path]:
+    """Hold the folder's lock. Gives the folder of its versions."""
     from filelock import FileLock
 
     with _saving(folder), FileLock(claim(folder)):
         versions = inside(folder, folder / "versions")
         versions.mkdir(exist_ok=True)
-        old = [path for path in versions.iterdir() if path.name.isdecimal()]
-        number = max((int(path.name) for path in old), default=0) + 1
-        target = versions / str(number)
-        target.mkdir()
-        try:
-            checksums = {name: _write_durably(target / name, content) for name, content in files}
-            pointer = {"format": FORMAT, "version": number, "crc32": checksums}
-            _write_durably(target / POINTER, json.dumps(pointer, indent=1).encode())
-            sync(target, versions)
-        except BaseException:
-            shutil.rmtree(target, ignore_errors=True)
-            raise
-        (target / POINTER).replace(folder / POINTER)
-        sync(folder)
-        for path in old:
+        yield versions
+
+
+def _add_version(folder: Path, files: Files, keep_previous: bool) -> int:
+    versions, old = folder / "versions", None
+    with suppress(StoreError):
+        old = read_pointer(folder)
+    numbers = [int(path.name) for path in versions.iterdir() if path.name.isdecimal()]
+    number = max([*numbers, old.highest if old else 0]) + 1
+    pointer = _write_files(versions / str(number), files)
+    _switch(folder, pointer._replace(previous=old.version if old else None), keep_previous)
+    return number
+
+
+def _write_files(target: Path, files: Files) -> Pointer:
+    target.mkdir()
+    try:
+        checksums = {name: _write_durably(target / name, content) for name, content in files}
+        pointer = Pointer(FORMAT, int(target.name), checksums)
+        _write_pointer(target, pointer)
+        sync(target.parent)
+    except BaseException:
+        shutil.rmtree(target, ignore_errors=True)
+        raise
+    return pointer
+
+
+def _switch(folder: Path, pointer: Pointer, keep_previous: bool) -> None:
+    _write_pointer(folder, pointer)
+    kept = {str(pointer.version), str(pointer.previous) if keep_previous else None}
+    for path in (folder / "versions").iterdir():
+        if path.name.isdecimal() and path.name not in kept:
             shutil.rmtree(path, ignore_errors=True)
-        return number
+
+
+def _write_pointer(folder: Path, pointer: Pointer) -> None:
+    draft = folder / f".{POINTER}.draft"
+    draft.unlink(missing_ok=True)
+    _write_durably(draft, json.dumps(pointer._asdict(), indent=1).encode())
+    draft.replace(folder / POINTER)
+    sync(folder)
 
 
 @contextmanager
@@ -100,10 +169,6 @@ def _saving(folder: Path) -> Iterator[None]:
         raise StoreError(f"Cannot save the model in {folder}: {reason}.") from error
 
 
-def current_version(folder: Path) -> int:
-    return _read_pointer(folder)[0]
-
-
 def last_saved(folder: Path) -> tuple[int, int] | None:
     """Changes with every save, even where the folder was removed and made again."""
     try:
@@ -113,20 +178,19 @@ def last_saved(folder: Path) -> tuple[int, int] | None:
     return status.st_ino, status.st_mtime_ns
 
 
-def read_version(folder: Path, read: Callable[[int, dict[str, Path]], T]) -> T:
-    """Check the current version's files, and give `read` its number and their paths."""
+def read_version(folder: Path, read: Callable[[Pointer, dict[str, Path]], T]) -> T:
+    """Check the current version's files, and give `read` their paths."""
     while True:
-        number, checksums = _read_pointer(folder)
+        pointer = read_pointer(folder)
         try:
-            paths = {name: _checked(folder, number, name, crc) for name, crc in checksums.items()}
-            return read(number, paths)
+            return read(pointer, _checked_files(folder, pointer))
         except OSError as error:
             # Another process may have switched versions, and pruned this one, as it was being read.
-            if current_version(folder) == number:
+            if read_pointer(folder).version == pointer.version:
                 raise StoreError(f"The model in {folder} is damaged: {error}.") from error
 
 
-def _read_pointer(folder: Path) -> tuple[int, dict[str, int]]:
+def read_pointer(folder: Path) -> Pointer:
     if not (folder / POINTER).is_file():
         reason = f"it has no {POINTER}" if folder.is_dir() else "there is no such folder"
         raise StoreError(f"{folder} is not a whyrec model: {reason}. Make one with whyrec fit.")
@@ -137,7 +201,14 @@ def _read_pointer(folder: Path) -> tuple[int, dict[str, int]]:
                 f"The model in {folder} has format {pointer['format']}, "
                 f"and this whyrec reads up to {FORMAT}. Upgrade whyrec."
             )
-        return int(pointer["version"]), dict(pointer["crc32"])
+        previous = pointer.get("previous")
+        return Pointer(
+            int(pointer["format"]),
+            int(pointer["version"]),
+            dict(pointer["crc32"]),
+            previous and int(previous),
+            int(pointer.get("highest", 0)),
+        )
     except (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise StoreError(f"The model in {folder} is damaged: {POINTER} cannot be read.") from error
 
@@ -146,6 +217,13 @@ def inside(folder: Path, path: Path) -> Path:
     if not path.resolve().is_relative_to(folder.resolve()):
         raise StoreError(f"The model in {folder} is damaged: {path.name} leads outside the folder.")
     return path
+
+
+def _checked_files(folder: Path, pointer: Pointer) -> dict[str, Path]:
+    return {
+        name: _checked(folder, pointer.version, name, checksum)
+        for name, checksum in pointer.crc32.items()
+    }
 
 
 def _checked(folder: Path, number: int, name: str, checksum: int) -> Path:

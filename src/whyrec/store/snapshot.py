@@ -2,7 +2,8 @@
 
 import io
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,16 +12,16 @@ import polars as pl
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
-from whyrec.data.corpus import REVIEW_SCHEMA, Corpus
+from whyrec.data.corpus import EVENT_SCHEMA, REVIEW_SCHEMA, Corpus
 from whyrec.errors import InputError, StoreError
 from whyrec.models import model_class
 from whyrec.models.base import Model
 from whyrec.models.training_data import TrainingData
-from whyrec.store.folder import read_version, write_version
+from whyrec.store.folder import Pointer
 from whyrec.text.aspects import Aspect
 
-_CATALOGUE = ("items", "graph", "entity_names")
-_WITHOUT_TEXT = ["review", "user", "item", "rating", "time"]
+_SMALL_TABLES = ("items", "variants", "aliases", "graph", "entity_names", "cancelled", "spellings")
+_TABLES = ("events", "withheld", *_SMALL_TABLES)
 # Mentions are sorted by item in small groups, so that a few items' can be read without the rest.
 _MENTIONS_A_GROUP = 4096
 _DAMAGE = (InputError, KeyError, TypeError, ValueError, SafetensorError, pl.exceptions.PolarsError)
@@ -48,8 +49,11 @@ class Snapshot:
     scan_reviews: Callable[[], pl.LazyFrame]
     scan_mentions: Callable[[], pl.LazyFrame]
     read_aspects: Callable[[], list[Aspect]]
-    folded: int = 0
+    merged_until: int = 0
     """The stamp of the last change in the journal that the fit took in."""
+    exported_at: int = 0
+    """For a model that was fitted elsewhere and then saved into its folder: the stamp of the last
+    change that arrived there before it did."""
     version: int | None = None
 
     @classmethod
@@ -67,11 +71,7 @@ class Snapshot:
         return replace(self.data.corpus, reviews=self.scan_reviews().collect())
 
 
-def save_snapshot(snapshot: Snapshot, folder: Path) -> int:
-    return write_version(folder, _files(snapshot))
-
-
-def _files(snapshot: Snapshot) -> Iterator[tuple[str, bytes]]:
+def snapshot_files(snapshot: Snapshot) -> Iterator[tuple[str, bytes]]:
     corpus, model, wanted = snapshot.data.corpus, snapshot.model, snapshot.data.wanted_aspects
     manifest = {
         "recipe": asdict(snapshot.recipe),
@@ -79,17 +79,23 @@ def _files(snapshot: Snapshot) -> Iterator[tuple[str, bytes]]:
         "notes": model.notes,
         "aspects": [asdict(aspect) for aspect in snapshot.read_aspects()],
         "wanted_aspects": [asdict(aspect) for aspect in wanted or ()],
+        "public_attributes": corpus.public_attributes,
         "report": corpus.report,
-        "folded": snapshot.folded,
+        "merged_until": snapshot.merged_until,
+        "exported_at": snapshot.exported_at,
     }
     # A setting may be a NumPy number.
     yield "manifest.json", json.dumps(manifest, indent=1, default=lambda n: n.tolist()).encode()
     # safetensors writes an array's buffer as it lies, whatever its strides.
     arrays = {n: a if a.flags.c_contiguous else a.copy("C") for n, a in model.arrays.items()}
     yield "model.safetensors", safetensors.save(arrays)
-    for name in _CATALOGUE:
+    for name in _SMALL_TABLES:
         yield f"{name}.parquet", _parquet(getattr(corpus, name).lazy())
-    yield "reviews.parquet", _parquet(snapshot.scan_reviews().select(REVIEW_SCHEMA.names()))
+    yield "withheld.parquet", _parquet(corpus.withheld.lazy().select("review_id"))
+    yield "users.parquet", _parquet(snapshot.data.user_ids.to_frame("user").lazy())
+    yield "events.parquet", _parquet(corpus.events.lazy().select(EVENT_SCHEMA.names()))
+    stored = pl.selectors.by_name(*REVIEW_SCHEMA, "undated", require_all=False)
+    yield "reviews.parquet", _parquet(snapshot.scan_reviews().select(stored))
     mentions = snapshot.scan_mentions().sort("item", maintain_order=True)
     yield "mentions.parquet", _parquet(mentions, _MENTIONS_A_GROUP)
 
@@ -100,34 +106,50 @@ def _parquet(table: pl.LazyFrame, rows_a_group: int | None = None) -> bytes:
     return buffer.getvalue()
 
 
-def load_snapshot(folder: Path) -> Snapshot:
+@contextmanager
+def naming_damage(folder: Path) -> Iterator[None]:
     try:
-        return read_version(folder, _read)
+        yield
     except _DAMAGE as error:
         reason = str(error).partition("\n")[0]
         raise StoreError(f"The model in {folder} is damaged: {reason}") from error
 
 
-def _read(version: int, files: dict[str, Path]) -> Snapshot:
-    def scan(name: str) -> pl.LazyFrame:
-        # From memory, since the next fit will remove the file.
-        return pl.scan_parquet(files[f"{name}.parquet"].read_bytes())
+def scan_table(files: Mapping[str, Path], name: str) -> pl.LazyFrame:
+    # From memory, since a later fit will remove the file.
+    return pl.scan_parquet(files[f"{name}.parquet"].read_bytes())
 
-    manifest = json.loads(files["manifest.json"].read_bytes())
-    recipe = Recipe(**manifest["recipe"])
-    kind = model_class(recipe.model)
+
+def read_model(manifest: Mapping[str, Any], files: Mapping[str, Path]) -> Model[Any]:
+    kind = model_class(manifest["recipe"]["model"])
     settings = kind.settings_class.parse(manifest["settings"])
-    model = kind(settings, safetensors.load_file(files["model.safetensors"]), manifest["notes"])
-    reviews, mentions = scan("reviews"), scan("mentions")
+    return kind(settings, safetensors.load_file(files["model.safetensors"]), manifest["notes"])
+
+
+def stored_aspects(manifest: Mapping[str, Any], name: str) -> list[Aspect]:
+    return [Aspect(**aspect) for aspect in manifest[name] or ()]
+
+
+def read_snapshot(pointer: Pointer, files: dict[str, Path]) -> Snapshot:
+    manifest = json.loads(files["manifest.json"].read_bytes())
+    reviews, mentions = scan_table(files, "reviews"), scan_table(files, "mentions")
     corpus = Corpus(
-        reviews.select(_WITHOUT_TEXT).collect(),
-        **{name: scan(name).collect() for name in _CATALOGUE},
+        reviews.drop("title", "text").collect(),
+        **{name: scan_table(files, name).collect() for name in _TABLES},
+        public_attributes=tuple(manifest["public_attributes"]),
         report=manifest["report"],
     )
-    aspects = [Aspect(**aspect) for aspect in manifest["aspects"]]
-    wanted = [Aspect(**aspect) for aspect in manifest["wanted_aspects"] or ()]
-    data = TrainingData(corpus, wanted_aspects=wanted or None)
-    folded = int(manifest["folded"])
+    data = TrainingData(corpus, wanted_aspects=stored_aspects(manifest, "wanted_aspects") or None)
+    data.user_ids = scan_table(files, "users").collect()["user"]
+    aspects = stored_aspects(manifest, "aspects")
     return Snapshot(
-        recipe, model, data, reviews.lazy, mentions.lazy, lambda: aspects, folded, version
+        Recipe(**manifest["recipe"]),
+        read_model(manifest, files),
+        data,
+        reviews.lazy,
+        mentions.lazy,
+        lambda: aspects,
+        int(manifest["merged_until"]),
+        int(manifest["exported_at"]),
+        pointer.version,
     )

@@ -6,8 +6,8 @@ import torch
 
 import whyrec
 from tests.models.training.test_trainer import Interrupted
+from whyrec.live.training import train
 from whyrec.recommender.fitting import prepare
-from whyrec.recommender.versions import train
 from whyrec.store.snapshot import Recipe
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

@@ -5,9 +5,9 @@ import pytest
 
 import whyrec
 from whyrec.errors import MissingExtraError, StoreError
+from whyrec.live.training import train
 from whyrec.recommender.core import Recommender
 from whyrec.recommender.fitting import prepare
-from whyrec.recommender.versions import train
 from whyrec.store.checkpoints import FolderCheckpoints
 from whyrec.store.snapshot import Recipe
 

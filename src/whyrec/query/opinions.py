@@ -1,37 +1,32 @@
 """The mentions table, indexed for the questions that a request asks of it."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from whyrec.data.corpus import REVIEW_SCHEMA
 from whyrec.explain.evidence import ItemEvidence, gather_evidence
 from whyrec.explain.judging import is_credible, is_quotable, quotability
-from whyrec.recommender.catalogue import Catalogue
-from whyrec.recommender.overlay import Overlay
-from whyrec.recommender.posts import LONGEST_QUOTE, aspects_in, posted_mentions, posted_reviews
-from whyrec.store.snapshot import Snapshot
+from whyrec.live.posts import LONGEST_QUOTE, posted_mentions
+from whyrec.live.state import LiveState
+from whyrec.query.catalogue import Catalogue
 from whyrec.text.aspects import Aspect
 
 SUMMARISED_SENTENCES = 300
 WARMED_ITEMS, WARMED_AT_ONCE = 10_000, 250
-_may_lag = ContextVar("may_lag", default=False)
 
 
 class Opinions:
-    """It follows the overlay: what it remembers of an item is dropped when its reviews change."""
+    """What it remembers of an item is dropped when that item's reviews change."""
 
-    def __init__(self, snapshot: Snapshot, catalogue: Catalogue, overlay: Overlay) -> None:
-        self._snapshot = snapshot
-        self._data = snapshot.data
+    def __init__(self, live: LiveState, catalogue: Catalogue) -> None:
+        self._live = live
+        self._snapshot = live.snapshot
+        self._data = live.snapshot.data
         self._catalogue = catalogue
-        self._overlay = overlay
         self._evidence: dict[int, tuple[int | None, ItemEvidence]] = {}
         self._gathering = threading.Lock()
         self._tallied: dict[int, int] = {}
@@ -45,26 +40,7 @@ class Opinions:
         return [aspect.name for aspect in self.aspects]
 
     def mentions_of(self, items: Sequence[int]) -> pl.DataFrame:
-        """The mentions of these items, with each review's `rating`."""
-        ids = [self._catalogue.ids[item] for item in items]
-        fitted = self._snapshot.scan_mentions().filter(pl.col("item").is_in(ids))
-        mentions = self._standing(self._rated(fitted).collect())
-        if posts := [post for item in items for post in self._overlay.posts_on(item)]:
-            posted = posted_mentions(posts)
-            authors = posted_reviews(posts).select("review", "user", "item", "rating")
-            # Negative rows tell posted reviews from fitted ones.
-            posted = posted.hstack(authors[posted["row"]]).with_columns(row=-1 - pl.col("row"))
-            mentions = pl.concat(
-                [mentions, posted.select(mentions.columns)], how="vertical_relaxed"
-            )
-        return mentions
-
-    def reviews_of(self, items: Sequence[int]) -> pl.DataFrame:
-        """The reviews of these items that still stand, with their text."""
-        ids = [self._catalogue.ids[item] for item in items]
-        standing = self._standing(self._reviews.filter(pl.col("item").is_in(ids))).drop("row")
-        posts = [post for item in items for post in self._overlay.posts_on(item)]
-        return pl.concat([standing, posted_reviews(posts)])
+        return self._live.mentions_of([self._catalogue.ids[item] for item in items])
 
     def evidence(self, items: Sequence[int]) -> list[ItemEvidence]:
         if self._stale(items):
@@ -77,33 +53,25 @@ class Opinions:
                     }
         return [self._evidence[item][1] for item in items]
 
-    @staticmethod
-    @contextmanager
-    def as_last_gathered() -> Iterator[None]:
-        """Inside this block, do not wait for the evidence of an item that has changed."""
-        token = _may_lag.set(True)
-        try:
-            yield
-        finally:
-            _may_lag.reset(token)
-
     def warm(self) -> None:
         """Gather the most reviewed items' evidence now, and not in the requests that need it."""
-        counts = np.array(self._catalogue.review_counts)
+        counts = np.array(self._catalogue.owner_counts)
         items = np.sort(np.argsort(-counts, kind="stable")[:WARMED_ITEMS]).tolist()
         for first in range(0, len(items), WARMED_AT_ONCE):
             self.evidence(items[first : first + WARMED_AT_ONCE])
         _ = self.tallies, self._mentioned
 
     def refresh(self) -> None:
-        """Gather again the evidence of items whose reviews have changed."""
-        self.evidence(list(self._overlay.edited_items))
+        """Gather again what is remembered of the items whose reviews have changed."""
+        self.evidence([item for item in self._changed if item in self._evidence])
 
     def interests(self, user: str | None) -> list[str]:
         """The aspects that a user has written about, the most frequent first."""
-        counts = self._mentioned[self._overlay.fitted_rows(user)].sum(axis=0).tolist()
-        for post in self._overlay.posts_by(user).values():
-            for aspect in aspects_in(post):
+        rows, posts = self._live.reviews_by(user)
+        counts = self._mentioned[rows].sum(axis=0).tolist()
+        if posts:
+            mentions = posted_mentions(posts, self.aspects).select("row", "aspect")
+            for aspect in mentions.drop_nulls().unique()["aspect"]:
                 counts[self.names.index(aspect)] += 1
         order = sorted(range(len(counts)), key=counts.__getitem__, reverse=True)
         return [self.names[aspect] for aspect in order if counts[aspect]]
@@ -121,7 +89,7 @@ class Opinions:
     def tallies(self) -> NDArray[np.float32]:
         """For each fitted item and aspect: how many reviews praise it, and how many complain."""
         tallies = self._fitted_tallies
-        edited = self._overlay.edited_items.copy().items() - self._tallied.items()
+        edited = self._changed.items() - self._tallied.items()
         items = [item for item, _ in edited if item < len(tallies)]
         for item, evidence in zip(items, self.evidence(items), strict=True):
             counts = {name: (e.tally.praise, e.tally.complaints) for name, e in evidence.items()}
@@ -129,13 +97,15 @@ class Opinions:
         self._tallied = self._tallied | dict(edited)
         return tallies
 
-    def _stale(self, items: Sequence[int]) -> dict[int, int | None]:
-        known, stamp = self._evidence, self._overlay.edited_items.get
-        exact = not _may_lag.get()
-        return {i: stamp(i) for i in items if i not in known or (exact and known[i][0] != stamp(i))}
+    @property
+    def _changed(self) -> dict[int, int]:
+        places = self._catalogue.places
+        return {places[i]: stamp for i, stamp in self._live.changed_items.items() if i in places}
 
-    def _standing(self, fitted: pl.DataFrame) -> pl.DataFrame:
-        return fitted.filter(~self._overlay.hidden[fitted["row"].to_numpy()])
+    def _stale(self, items: Sequence[int]) -> dict[int, int | None]:
+        stamps = {i: self._live.changed_items.get(self._catalogue.ids[i]) for i in items}
+        known = self._evidence
+        return {i: stamp for i, stamp in stamps.items() if i not in known or known[i][0] != stamp}
 
     def _rated(self, mentions: pl.LazyFrame) -> pl.LazyFrame:
         ratings = self._data.corpus.reviews["rating"]
@@ -165,15 +135,6 @@ class Opinions:
         gone = winners.join(mentions.filter(won), on=["item", "quote"], how="anti")
         settled = pl.col("item").is_in(list({*winners["item"]} - {*gone["item"]}))
         return mentions.with_columns(pl.when(won | ~settled | (pl.col("row") < 0)).then("quote"))
-
-    @cached_property
-    def _reviews(self) -> pl.DataFrame:
-        return (
-            self._snapshot.scan_reviews()
-            .select(REVIEW_SCHEMA.names())
-            .with_row_index("row")
-            .collect()
-        )
 
     @cached_property
     def _fitted_tallies(self) -> NDArray[np.float32]:

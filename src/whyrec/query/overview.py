@@ -1,4 +1,4 @@
-"""Looking around a shop: finding items, a user's history, and what is praised and faulted most."""
+"""The whole shop at a glance: what is praised and faulted most, and what can be filtered."""
 
 from dataclasses import dataclass
 
@@ -6,29 +6,14 @@ import numpy as np
 import polars as pl
 
 from whyrec.explain.results import Document
-from whyrec.recommender.attributes import Attributes
-from whyrec.recommender.catalogue import Catalogue
-from whyrec.recommender.opinions import Opinions
+from whyrec.live.state import LiveState
+from whyrec.query.attributes import Attributes
+from whyrec.query.catalogue import Catalogue
+from whyrec.query.opinions import Opinions
 
 ITEMS_NAMED = 5
 PRIOR_REVIEWS = 10
 VALUES_LISTED = 200
-
-
-@dataclass(slots=True)
-class Listing(Document):
-    item: str
-    title: str | None
-    available: bool
-
-
-@dataclass(slots=True)
-class Rated(Document):
-    """An item of a user's history."""
-
-    item: str
-    title: str | None
-    rating: float | None
 
 
 @dataclass(slots=True)
@@ -94,7 +79,7 @@ def aspect_overviews(catalogue: Catalogue, opinions: Opinions) -> list[AspectOve
 
 def facets(attributes: Attributes) -> list[Facet]:
     found = []
-    for name in attributes.corpus.attributes:
+    for name in attributes.public:
         values = attributes.table[name]
         if values.dtype.is_numeric():
             low, high = values.to_frame().select(low=pl.min(name), high=pl.max(name)).row(0)
@@ -104,3 +89,16 @@ def facets(attributes: Attributes) -> list[Facet]:
             common = counts.sort("len", "value", descending=[True, False]).head(VALUES_LISTED)
             found.append(Facet(name, sorted(common["value"], key=str.lower)))
     return found
+
+
+def overview(live: LiveState, catalogue: Catalogue, opinions: Opinions) -> Overview:
+    snapshot = live.snapshot
+    return Overview(
+        model=snapshot.recipe.model,
+        version=snapshot.version,
+        reviews=len(snapshot.data.corpus.reviews),
+        users=snapshot.data.user_count,
+        items=snapshot.data.item_count,
+        aspects=aspect_overviews(catalogue, opinions),
+        facets=facets(catalogue.attributes),
+    )

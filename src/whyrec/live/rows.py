@@ -1,26 +1,26 @@
-"""What callers post: reviews and changes to items, checked."""
+"""What callers post: reviews, events and changes to items, checked."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from numbers import Integral
 from typing import Annotated, Any, TypeVar
 
-import polars as pl
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    StrictBool,
     StrictFloat,
     ValidationError,
 )
 
-from whyrec.data import latest_wins, limits, to_five_stars
-from whyrec.data.corpus import REVIEW_SCHEMA
+from whyrec.data import limits
+from whyrec.data.table import header_key
 from whyrec.data.values.cells import cell_text, without_surrogates
-from whyrec.data.values.ids import ANONYMOUS
-from whyrec.data.values.ratings import Scale
+from whyrec.data.values.names import NAME_COLUMNS
+from whyrec.data.values.statuses import STATUS_COLUMNS
 from whyrec.errors import InputError
 
 _PLAINER = {
@@ -59,6 +59,9 @@ Text = Annotated[
     Annotated[str, Field(max_length=limits.REVIEW_CHARACTERS)] | None, BeforeValidator(_as_text)
 ]
 Label = Annotated[str, Field(max_length=limits.ID_CHARACTERS)]
+Link = Annotated[str, Field(max_length=2_000, pattern=r"^(https?://|/)[^\s/\\]\S*$")]
+Time = Annotated[datetime, AfterValidator(_as_utc)]
+OptionalId = Annotated[IdText | None, BeforeValidator(_as_text)]
 
 
 class Row(BaseModel):
@@ -66,34 +69,61 @@ class Row(BaseModel):
 
 
 class PostedReview(Row):
-    """It replaces any earlier review of this item by this user."""
+    """It replaces an earlier review of this product by this customer.
+
+    A row with neither stars nor words is a purchase.
+    """
 
     model_config = ConfigDict(extra="allow")
 
     user: IdText
     item: IdText
-    rating: float | None = None
-    """On the scale of the reviews that the model was fitted on."""
-    time: Annotated[datetime, AfterValidator(_as_utc)] | None = None
-    """Without one, it counts as new as the newest fitted review."""
+    rating: StrictBool | float | None = None
+    """On the scale of the reviews that the model was fitted on. True and false are thumbs."""
+    time: Time | None = None
+    """Without one, it counts as later than the reviews that came before it."""
     title: Text = None
     text: Text = None
+    status: Label | StrictBool | None = None
+    """Such as published, pending or spam. With a status, only a published review is shown."""
+
+
+class PostedEvent(Row):
+    """Something that a customer did. Give an `order`, `id` or `time`, to tell repeats apart."""
+
+    model_config = ConfigDict(extra="allow")
+
+    user: OptionalId = None
+    """Leave it out for a guest, whose `order` still counts as a basket."""
+    item: IdText
+    event: Label = "purchase"
+    """purchase, cart, view or click. A refund or cancellation takes a purchase back."""
+    time: Time | None = None
+    order: OptionalId = None
+    quantity: Annotated[float, Field(ge=-1e9, le=1e9)] | None = None
+    id: OptionalId = None
+    """Your own id for the event."""
 
 
 class ItemChange(Row):
-    """A new item, or the fields of an item that have changed. Null clears a field."""
+    """A new product, or the changed fields of a product or variant. Null clears a field."""
 
     model_config = ConfigDict(extra="forbid")
 
     item: IdText
     title: Text = None
     description: Text = None
+    url: Link | None = None
+    image: Link | None = None
     attributes: dict[Label, StrictFloat | Label | list[Label] | bool | None] = {}
     available: bool | None = None
-    """False keeps the item out of every list until it is true again."""
+    """False keeps the item out of every list until it is true again. This is for stock."""
+    published: bool | None = None
+    """The same, for a draft or a discontinued product. Having stock does not publish it."""
 
 
 RowT = TypeVar("RowT", bound=Row)
+PostedRow = TypeVar("PostedRow", PostedReview, PostedEvent)
 Rows = Mapping[str, Any] | Iterable[Mapping[str, Any] | RowT]
 
 
@@ -114,28 +144,12 @@ def in_words(problem: Mapping[str, Any]) -> str:
     return _PLAINER.get(problem["type"]) or str(problem["msg"])
 
 
-def ignored_fields(reviews: Iterable[PostedReview]) -> list[str]:
-    return sorted({name for review in reviews for name in review.model_extra or ()})
+def ignored_fields(rows: Iterable[PostedReview | PostedEvent]) -> list[str]:
+    names = {name for row in rows for name in row.model_extra or ()}
+    return sorted(name for name in names if not is_read(name))
 
 
-def table_of(reviews: Sequence[PostedReview], scale: Scale) -> pl.DataFrame:
-    """`REVIEW_SCHEMA`, with ratings from 1 to 5."""
-    rows = [review.model_dump(include=set(PostedReview.model_fields)) for review in reviews]
-    table = pl.DataFrame(rows, {**REVIEW_SCHEMA, "rating": pl.Float64()})
-    stars = to_five_stars(table["rating"], scale).cast(pl.Float32).alias("rating")
-    # Sites write 0 for a review that came without stars.
-    if (wrong := (stars.is_null() & (table["rating"] != 0)).fill_null(False)).any():
-        raise InputError(
-            f"Row {wrong.arg_true()[0] + 1}, rating: this model's ratings go "
-            f"from {scale[0]:g} to {scale[1]:g}."
-        )
-    return table.with_columns(stars)
-
-
-def one_for_each_pair(table: pl.DataFrame) -> pl.DataFrame:
-    if (nameless := table["user"].str.contains(ANONYMOUS).fill_null(True)).any():
-        raise InputError(
-            f"Row {nameless.arg_true()[0] + 1}, user: a posted review needs an id of its own, "
-            "or one guest's would replace another's."
-        )
-    return latest_wins(table).with_columns(review=pl.lit(None, pl.Int64))
+def is_read(field: str) -> bool:
+    """Whether a field that the row's class does not declare is used, as it would be in a file."""
+    name = header_key(field)
+    return name in STATUS_COLUMNS or name in NAME_COLUMNS or name == "order"

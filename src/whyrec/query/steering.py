@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from whyrec.errors import InputError
 from whyrec.models.base import Part
+from whyrec.query.catalogue import Catalogue
+from whyrec.query.opinions import Opinions
 from whyrec.ranking.topk import Scores, top_k
-from whyrec.recommender.catalogue import Catalogue
-from whyrec.recommender.opinions import Opinions
 
 Push = tuple[Part, Scores]
 """A part of the score, and its value for every item in units of `spread`."""

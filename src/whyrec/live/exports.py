@@ -1,0 +1,87 @@
+"""A new export, beside the model that it is to replace."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from whyrec.data.corpus import Corpus
+from whyrec.data.identity import author_key
+from whyrec.errors import InputError
+from whyrec.store.changes import Change
+
+# An export is refused if it has lost more than this share of a table's rows, and this many.
+MOST_SHARE_LOST, FEWEST_ROWS_LOST = 0.25, 10
+
+
+def refuse_if_truncated(new: Corpus, old: Corpus) -> None:
+    before, after = _sizes(old), _sizes(new)
+    for name in after:
+        lost = before.get(name, 0) - after[name]
+        if lost >= FEWEST_ROWS_LOST and lost > MOST_SHARE_LOST * before[name]:
+            raise InputError(
+                f"The new model would have {after[name]:,} {name} where the live one has "
+                f"{before[name]:,}, so the export may be cut short, and nothing was changed. "
+                "If that is right, use --force (force=True in Python)."
+            )
+
+
+def _sizes(corpus: Corpus) -> dict[str, int]:
+    purchases = int((corpus.events["event"] == "purchase").sum())
+    sizes = {
+        "reviews": len(corpus.reviews),
+        "purchases": purchases,
+        "views, clicks and carts": len(corpus.events) - purchases,
+    }
+    if not corpus.aliases.is_empty():
+        is_listed = pl.col("item").is_in(corpus.aliases["item"].implode())
+        published = corpus.items.filter(is_listed, pl.col("published").ne_missing(False))
+        sizes["published products"] = len(published)
+    return sizes
+
+
+def with_dropped_products(export: Corpus, old: Corpus, posted: Collection[str] = ()) -> Corpus:
+    """Unpublish what the last items file listed and this one lacks, but rows or posts still name.
+
+    With no items file at all, only what was unpublished stays so.
+    """
+    if old.aliases.is_empty():
+        return export
+    named = pl.concat([export.item_ids, pl.Series(list(posted), dtype=pl.String)])
+    dropped = old.aliases.filter(pl.col("alias").is_in(named.implode()))
+    dropped = dropped.join(export.aliases, on="alias", how="anti", maintain_order="left")
+    dropped = dropped.join(old.items.select("item", "title", "published"), on="item", how="left")
+    if export.aliases.is_empty():
+        dropped = dropped.filter(~pl.col("published"))
+    if dropped.is_empty():
+        return export
+    rows = dropped.select(item="alias", title="title", published=False)
+    others = export.items.join(rows, on="item", how="anti", maintain_order="left")
+    # They stay listed, so that the next export finds them missing too.
+    aliases = rows.select("item", alias="item")
+    return replace(
+        export,
+        items=pl.concat([others, rows], how="diagonal"),
+        aliases=pl.concat([export.aliases, aliases], how="diagonal"),
+    )
+
+
+def lasting_moderation(
+    export: Corpus, old: Corpus | None, changes: Sequence[Change]
+) -> list[Change]:
+    """Changes that keep a review hidden which was live until this export withheld it.
+
+    Without them it would return after a rollback, or once the shop deleted it from its export.
+    """
+    withheld = set(export.withheld["review_id"])
+    pairs = {
+        (c.owner, c.item) for c in changes if c.kind == "review" and c.body["review_id"] in withheld
+    }
+    if withheld and old is not None:
+        was_live = old.reviews.filter(pl.col("review_id").is_in(list(withheld)))
+        rows = was_live.select("item", "user", "title", "text").iter_rows()
+        pairs.update((author_key(*author), item) for item, *author in rows)
+    settled = {
+        (c.owner, c.item) for c in changes if c.kind == "moderation" and c.body != "published"
+    }
+    return [Change("moderation", *pair, body="pending") for pair in sorted(pairs - settled)]

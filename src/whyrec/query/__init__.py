@@ -1,0 +1,1 @@
+"""Answering one request: the catalogue, filters, slots, steering and cards."""
