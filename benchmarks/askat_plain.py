@@ -66,19 +66,27 @@ class PlainAskat:
         ).coalesce()
 
     def vectors(self):
-        own, weights = self.nodes[self.starts_as], iter(self.weights)
+        own, count = self.nodes[self.starts_as], self.settings.layers
         layers = [own]
-        for _ in range(self.settings.layers):
-            around = torch.sparse.mm(self.attention, own)  # Eq. 2
-            if self.settings.aggregator == "gcn":  # Eq. 5
-                own = leaky_relu((own + around) @ next(weights), 0.2)
-            elif self.settings.aggregator == "graphsage":
-                joined = torch.cat([next(weights), next(weights)])
-                own = leaky_relu(torch.cat([own, around], dim=1) @ joined, 0.2)
-            else:
-                own = sum(leaky_relu(x @ next(weights), 0.2) for x in (own + around, own * around))
+        if count == 1:  # the views are made first
+            nodes = self.graph.node_count
+            own = torch.cat([own[:nodes], self.layer(own, 0)[nodes:]])
+        for number in range(count):
+            own = self.layer(own, number)
             layers.append(normalize(own, dim=1))
         return torch.cat(layers, dim=1)
+
+    def layer(self, own, number):
+        settings = self.settings
+        slope = 0.2 if settings.activation == "every" or number == settings.layers - 1 else 1.0
+        around = torch.sparse.mm(self.attention, own)  # Eq. 2
+        if settings.aggregator == "gcn":  # Eq. 5
+            return leaky_relu((own + around) @ self.weights[number], slope)
+        first, second = self.weights[2 * number : 2 * number + 2]
+        if settings.aggregator == "graphsage":
+            return leaky_relu(torch.cat([own, around], dim=1) @ torch.cat([first, second]), slope)
+        summed = leaky_relu((own + around) @ first, slope)
+        return summed + leaky_relu((own * around) @ second, slope)
 
     def ranking_loss(self, batch):
         users = torch.tensor(batch.users).long()

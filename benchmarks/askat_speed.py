@@ -15,7 +15,7 @@ import torch
 import whyrec
 from benchmarks.askat_plain import PlainAskat
 from benchmarks.sagcn_speed import report, seconds
-from whyrec.models.askat.graph import Knowledge
+from whyrec.models.askat.graph import GraphBuilder
 from whyrec.models.askat.learner import AttentionLearner
 from whyrec.models.askat.settings import AskatSettings, KgatSettings
 from whyrec.models.training.backends import CompiledBackend
@@ -30,7 +30,7 @@ def training_rows(folder):
 def time_epochs(name, data, settings):
     """An epoch is the ranking phase, the TransR phase and the refresh of attention."""
     rng = np.random.default_rng(0)
-    graph = Knowledge(data, settings).graph(np.ones(len(data.entry_rows), bool))
+    graph = GraphBuilder(data, settings).graph(np.ones(len(data.entry_rows), bool))
     ours = AttentionLearner(graph, settings, CompiledBackend(), rng)
     plain, sampler = PlainAskat(ours, settings), Sampler(data.histories)
     ranking_adam, graph_adam = (

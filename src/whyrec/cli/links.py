@@ -1,4 +1,4 @@
-"""`links`."""
+"""`whyrec links`: the alignment of review terms with items' attributes."""
 
 from pathlib import Path
 from typing import Annotated
@@ -30,6 +30,7 @@ def links(
     """Show which terms in reviews askat links to which attributes of their items."""
     from whyrec.data import check_output, write_table
     from whyrec.evaluation.page import Table, for_terminal
+    from whyrec.models.askat.visibility import public_facts
     from whyrec.recommender.fitting import prepare
     from whyrec.text import links as alignment
 
@@ -38,8 +39,12 @@ def links(
         keep_inputs([out], files_read(inputs, text))
     data = prepare(inputs.read(), **text.arguments())
     facts = alignment.facts_of(data.corpus, alignment.triples_of(data.corpus))
+    facts = public_facts(data.corpus, facts)
     if facts.is_empty():
-        raise InputError("No item has an attribute to link terms to. Give --items or --graph.")
+        raise InputError(
+            "No item has a public attribute to link terms to. "
+            "Give --items or --graph, or name one with --show."
+        )
     mentions = alignment.keyed(data.features.mentions)
     linked = alignment.link(
         mentions, facts, alignment.THRESHOLD if threshold is None else threshold

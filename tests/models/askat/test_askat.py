@@ -8,7 +8,7 @@ import torch
 import whyrec
 from benchmarks.askat_plain import PlainAskat
 from whyrec.models.askat.attention import personal_views, shared_weights
-from whyrec.models.askat.graph import LIKES, Knowledge, Opinions
+from whyrec.models.askat.graph import LIKES, EntityOpinions, GraphBuilder
 from whyrec.models.askat.learner import AttentionLearner
 from whyrec.models.askat.settings import AskatSettings, KgatSettings
 from whyrec.models.training.backends import Backend, CompiledBackend
@@ -24,6 +24,7 @@ FILMS = pl.DataFrame(
 )
 SEEN = ["Tim Robbins Thriller 1", "Meryl Streep Thriller 1", "Tim Robbins Comedy 1"]
 THAT_ACTORS_THRILLER = "Tim Robbins Thriller 2"
+QUICK = {"epochs": 3, "patience": 0}
 
 
 def cinema():
@@ -41,14 +42,15 @@ def cinema():
         (*rows[3], "Tim", -1),
     ]
     return {
-        "reviews": pl.DataFrame(rows, ["user", "item"], orient="row"),
+        "reviews": pl.DataFrame(rows, ["user", "item"], orient="row").with_columns(rating=4),
         "items": FILMS,
+        "show": ["actor", "genre"],
         "mentions": pl.DataFrame(said, ["user", "item", "term", "sentiment"], orient="row"),
     }
 
 
 def graph_of(data, settings):
-    return Knowledge(data, settings).graph(np.ones(len(data.entry_rows), bool))
+    return GraphBuilder(data, settings).graph(np.ones(len(data.entry_rows), bool))
 
 
 def assert_same_as_plain(data, graph, settings, backend, spread=4):
@@ -79,6 +81,7 @@ def assert_same_as_plain(data, graph, settings, backend, spread=4):
         KgatSettings(preset="paper"),
         AskatSettings(preset="paper", l2=0.1, alpha=0.9),
         AskatSettings(preset="paper", layers=1),
+        AskatSettings(preset="paper", activation="every"),
         AskatSettings(preset="paper", aggregator="graphsage", removal=False),
         AskatSettings(preset="paper", aggregator="bi-interaction", layers=4, alpha=0.1),
     ],
@@ -95,7 +98,7 @@ def test_a_view_whose_neighbours_are_all_removed_gives_no_nan():
     tails = np.unique(graph.tails[graph.heads == item])
     columns = (np.full(len(tails), value) for value in (user, item, tails, -1))
     assert_same_as_plain(
-        data, replace(graph, opinions=Opinions(*columns)), settings, CompiledBackend()
+        data, replace(graph, opinions=EntityOpinions(*columns)), settings, CompiledBackend()
     )
 
 
@@ -112,6 +115,18 @@ def test_a_disliked_node_gets_no_weight_however_strongly_it_pulls(pull):
     _, weights = personal_weights(graph, np.float32(pull) * (graph.tails == thriller))
     np.testing.assert_allclose(weights[:2, thriller], 0, atol=1e-12)
     np.testing.assert_allclose(weights.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("removal", [True, False])
+def test_with_one_layer_a_disliked_node_reaches_its_user_only_without_removal(removal):
+    settings = AskatSettings(preset="paper", layers=1, removal=removal)
+    graph = graph_of(prepare(**cinema()), settings)
+    thriller = graph.node_count - len(graph.labels) + graph.labels.index("Thriller (genre)")
+    learner = AttentionLearner(graph, settings, Backend(), np.random.default_rng(0))
+    ann = learner.vectors()[0][0]
+    with torch.no_grad():
+        learner.nodes[thriller] += 1
+    assert np.allclose(learner.vectors()[0][0], ann, atol=1e-6) == removal
 
 
 def test_one_users_opinions_leave_anothers_weights_alone():
@@ -165,6 +180,53 @@ def test_reasons_name_the_praised_path_and_what_was_left_out(tmp_path):
     assert [kind for kind, _ in paths(THAT_ACTORS_THRILLER, disliked=[SEEN[0]])] == ["link"]
 
 
+def reasons_of(fitted):
+    found = fitted.explain("ann", THAT_ACTORS_THRILLER)
+    assert sum(r.contribution for r in found.reasons) == pytest.approx(found.score, abs=1e-5)
+    return " ".join(reason.text for reason in found.reasons)
+
+
+def test_a_private_attribute_is_in_the_graph_and_is_never_named(run, tmp_path):
+    given = cinema() | {"items": FILMS.rename({"genre": "factory"}), "show": ["actor"]}
+    fitted = whyrec.fit(**given, model="askat", settings=QUICK)
+    assert fitted.model.notes["entities"] == 8
+    assert "(actor)" in reasons_of(fitted)
+    assert "factory" not in reasons_of(fitted)
+    assert b"factory" not in fitted.model.arrays["label_bytes"].tobytes()
+
+    for name in ("reviews", "items", "mentions"):
+        given[name].write_csv(tmp_path / f"{name}.csv")
+    files = [f"--{name}={tmp_path / name}.csv" for name in ("items", "mentions")]
+    links = run("links", tmp_path / "reviews.csv", *files, "--show=actor", "--json").stdout
+    assert ("Tim Robbins" in links, "Thriller" in links) == (True, False)
+
+
+def test_a_format_1_model_keeps_its_scores_and_names_only_what_is_public():
+    fitted = whyrec.fit(**cinema(), model="askat", settings=QUICK)
+    model, histories = fitted.model, fitted.data.histories
+    arrays = {name: array for name, array in model.arrays.items() if name != "labels_are_public"}
+    stored = type(model)(model.settings, arrays, model.notes)
+    upgraded = stored.from_format_1(replace(fitted.data.corpus, public_attributes=("actor",)))
+    ann, film = histories.take(np.array([0])), fitted.data.item_ids.index_of(THAT_ACTORS_THRILLER)
+    for each, names in ((stored, set()), (upgraded, {"Tim Robbins (actor)"})):
+        np.testing.assert_array_equal(each.score(histories), model.score(histories))
+        parts, values = each.contributions(ann, np.array([film]))
+        assert values.sum() == pytest.approx(model.score(ann)[0, film], abs=1e-5)
+        assert {part.attribute for part in [*parts, *each.remarks(ann, film)]} - {None} == names
+
+
+@pytest.mark.parametrize("with_reviews", [True, False])
+def test_it_learns_from_purchases_and_serves_a_user_who_only_looked(with_reviews):
+    given = cinema()
+    events = given["reviews"].select("user", "item", event=pl.lit("purchase"))
+    events.extend(pl.DataFrame({"user": ["abe"], "item": SEEN[0], "event": "view"}))
+    reviews = given["reviews"][:4]
+    given |= {"reviews": reviews} if with_reviews else {"reviews": None, "mentions": None}
+    fitted = whyrec.fit(**given, interactions=events, model="askat", settings=QUICK)
+    assert ("praised" in reasons_of(fitted)) == with_reviews
+    assert len(fitted.recommend("abe")) == 10
+
+
 def test_an_entity_is_never_both_praised_and_left_out():
     given = cinema()
     pans_him_too = given["mentions"][:1].with_columns(item=pl.lit(SEEN[2]), sentiment=-1)
@@ -179,6 +241,7 @@ def test_a_graph_file_with_names_gives_the_same_opinions_as_an_items_file():
     triples += [(film, "genre", ids[genre]) for film, _, genre in FILMS.rows()]
     files = {
         "items": None,
+        "show": None,
         "graph": pl.DataFrame(triples, ["head", "relation", "tail"], orient="row"),
         "entity_names": pl.DataFrame({"entity": list(ids.values()), "name": list(ids)}),
     }
@@ -193,13 +256,13 @@ def test_a_graph_file_with_names_gives_the_same_opinions_as_an_items_file():
 
 def test_reviews_alone_make_a_graph_and_set_aside_rows_add_nothing_to_it(shop):
     data = prepare(shop[0])
-    knowledge = Knowledge(data, AskatSettings())
-    whole = knowledge.graph(np.ones(len(data.entry_rows), bool))
+    builder = GraphBuilder(data, AskatSettings())
+    whole = builder.graph(np.ones(len(data.entry_rows), bool))
     assert whole.labels
     assert all(label.endswith("(review topic)") for label in whole.labels)
     assert set(whole.opinions.sentiments) == {-1, 1}
 
-    part = knowledge.graph(data.histories.items != 0)
+    part = builder.graph(data.histories.items != 0)
     assert data.user_count in whole.heads
     assert data.user_count not in {*part.heads, *part.opinions.items}
 

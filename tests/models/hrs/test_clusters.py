@@ -30,6 +30,15 @@ def test_all_owners_at_once_equal_one_at_a_time(seed, threshold, wanted):
 def test_a_label_is_the_commonest_synonym_and_a_tie_goes_to_the_seed():
     words, synonyms = ["cost", "price", "toll"], [["cost", "charge"], ["price"], ["toll", "charge"]]
     counts = csr_array(np.array([[2, 3, 2], [0, 0, 4], [0, 0, 0]]))
-    names, labels = label_clusters(top_clusters(counts, np.ones((3, 3)), 0.8, 1), words, synonyms)
+    clusters = top_clusters(counts, np.ones((3, 3)), 0.8, 1)
+    names, labels = label_clusters(clusters, words, synonyms, by_uses=True)
     assert [names[label] for label in labels[:2]] == ["charge", "toll"]
     assert labels[2] == -1
+
+
+def test_the_paper_counts_each_synonym_list_once():
+    words, synonyms = ["cost", "price", "toll"], [["charge"], [], ["charge"]]
+    clusters = top_clusters(csr_array(np.array([[1, 9, 1]])), np.ones((3, 3)), 0.8, 1)
+    for by_uses, expected in ((True, "price"), (False, "charge")):
+        names, [label] = label_clusters(clusters, words, synonyms, by_uses=by_uses)
+        assert names[label] == expected

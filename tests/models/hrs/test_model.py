@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import numpy as np
 import polars as pl
 import pytest
@@ -137,6 +139,24 @@ def test_a_validation_slice_does_not_read_what_it_holds_out():
     profiler = Profiler(data, settings)
     whole, part = (profiler.for_scoring(rows, settings)["user_starts"] for rows in (data, rest))
     assert (whole[1], part[1]) == (2, 0)
+
+
+def test_purchases_and_later_anonymous_reviews_leave_a_slices_features_alone():
+    reviews = small_shop().with_columns(time=datetime(2024, 1, 1))
+    later = reviews[1:3].with_columns(user=pl.lit(None, str), time=datetime(2025, 1, 1))
+    bought = pl.DataFrame({"user": ["ann", "bob"], "item": ["scarf", "torch"]})
+    plain, full = prepare(reviews), prepare(pl.concat([later, reviews]), interactions=bought)
+    settings = HrsSettings(threshold=0.9)
+    profiler = Profiler(full, settings)
+    expected = profiler.for_scoring(plain, settings)
+    np.testing.assert_equal(profiler.for_scoring(full.until(19_800), settings), expected)
+
+
+def test_with_only_events_it_ranks_as_mf(shop):
+    orders = shop[0].select("user", "item", event=pl.lit("purchase"))
+    with pytest.warns(whyrec.WhyrecWarning, match="no nouns"):
+        model = whyrec.fit(interactions=orders, model="hrs", settings=FACTORS)
+    assert ranked(model) == ranked(whyrec.fit(interactions=orders, model="mf", settings=FACTORS))
 
 
 def test_without_text_it_warns_and_ranks_as_mf(shop, factors_order):

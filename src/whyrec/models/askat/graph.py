@@ -9,19 +9,19 @@ from numpy.typing import NDArray
 
 from whyrec.data.corpus import positions
 from whyrec.models.askat.settings import AskatSettings, KgatSettings
+from whyrec.models.askat.visibility import TOPIC, label, public_facts
 from whyrec.models.training_data import TrainingData
 from whyrec.ranking import Histories
 from whyrec.text import links
 
 Ids = NDArray[np.int32]
-TOPIC = "review topic"
 INTERACTS, LIKES = 0, 1
 # The terms in each review that are nodes, and each verdict that a review gives on a node.
 _TOPICS = pl.Schema({"row": pl.Int64, "item": pl.String, "entity": pl.String})
-_SAID = pl.Schema([*_TOPICS.items(), ("term", pl.String), ("sentiment", pl.Int8)])
+_MENTIONS = pl.Schema([*_TOPICS.items(), ("term", pl.String), ("sentiment", pl.Int8)])
 
 
-class Opinions(NamedTuple):
+class EntityOpinions(NamedTuple):
     """One verdict, -1 or 1, for each user, item and entity, sorted so. All three are nodes."""
 
     users: Ids
@@ -40,15 +40,15 @@ class KnowledgeGraph:
     heads: Ids
     relations: Ids
     tails: Ids
-    opinions: Opinions
+    opinions: EntityOpinions
     labels: list[str]
-    """Of each entity."""
+    """Of each entity. Empty for one that may not be shown, or that is no item's neighbour."""
     terms: list[str]
     """The words of each opinion."""
 
 
-class Knowledge:
-    """All that is known beside the interactions. It is read once, for every `graph`."""
+class GraphBuilder:
+    """Reads the attributes and the reviews once, and builds a graph for any set of interactions."""
 
     def __init__(self, data: TrainingData, settings: KgatSettings) -> None:
         self._data, self._settings = data, settings
@@ -59,41 +59,48 @@ class Knowledge:
             settings.topics == "auto" and not touches_items
         )
         self._triples = triples
+        facts = public_facts(data.corpus, facts)
         self._names = facts.select("entity", "relation", "name")
-        self._topics, self._said = _TOPICS.to_frame(), _SAID.to_frame()
+        self._topics, self._mentions = _TOPICS.to_frame(), _MENTIONS.to_frame()
         if with_topics or isinstance(settings, AskatSettings):
             self._read_reviews(facts, with_topics)
 
     def _read_reviews(self, facts: pl.DataFrame, with_topics: bool) -> None:
         data, settings = self._data, self._settings
         mentions = links.keyed(data.features.mentions)
-        said = []
+        mentioned = []
         if with_topics:
             topics = mentions.with_columns(entity=f"{TOPIC}\x1f" + pl.col("key"))
             self._topics = topics.select(self._topics.columns).unique(maintain_order=True)
-            spelt = topics.group_by("entity", maintain_order=True).agg(
+            spellings = topics.group_by("entity", maintain_order=True).agg(
                 relation=pl.lit(TOPIC), name=pl.col("term").str.to_lowercase().mode().min()
             )
-            self._names = pl.concat([self._names, spelt])
-            said.append(topics)
+            self._names = pl.concat([self._names, spellings])
+            mentioned.append(topics)
         if isinstance(settings, AskatSettings):
-            said.append(links.link(mentions, facts, settings.threshold))
-            verdicts = pl.concat(part.select(*self._said.columns, "quote", "user") for part in said)
+            mentioned.append(links.link(mentions, facts, settings.threshold))
+            verdicts = pl.concat(
+                part.select(*self._mentions.columns, "quote", "user") for part in mentioned
+            )
             verdicts = verdicts.filter(pl.col("sentiment") != 0, pl.col("user").is_not_null())
             if settings.summary:
                 verdicts = links.in_summaries(verdicts, data.corpus.reviews, settings.summary)
-            self._said = verdicts.select(self._said.columns)
+            self._mentions = verdicts.select(self._mentions.columns)
 
     @property
     def fingerprint(self) -> list[NDArray[Any]]:
-        return [table.hash_rows().to_numpy() for table in (self._triples, self._topics, self._said)]
+        return [
+            table.hash_rows().to_numpy() for table in (self._triples, self._topics, self._mentions)
+        ]
 
     def graph(self, kept: NDArray[np.bool_]) -> KnowledgeGraph:
-        """What is known from these entries of the histories."""
+        """The graph of these entries of the histories, and of their reviews."""
         data = self._data
         rows = np.ones(len(data.row_users), bool)
         rows[data.entry_rows[~kept]] = False
-        topics, said = (t.filter(rows[t["row"].to_numpy()]) for t in (self._topics, self._said))
+        topics, mentioned = (
+            t.filter(rows[t["row"].to_numpy()]) for t in (self._topics, self._mentions)
+        )
         triples = pl.concat([self._triples, self._topic_triples(topics)])
         ends = pl.concat([triples["head"], triples["tail"]]).alias("entity")
         uses = ends.filter(positions(ends, data.item_ids) < 0).value_counts()
@@ -101,7 +108,7 @@ class Knowledge:
         nodes = pl.concat([data.item_ids, entities])
         edges = self._edges(data.histories.where(kept), triples, nodes)
 
-        verdicts = self._verdicts(said, nodes, edges)
+        verdicts = self._verdicts(mentioned, nodes, edges)
         # These edges have no inverse, so that one user's opinion changes no weight of another's.
         liked = (
             verdicts.group_by(head="user", relation=pl.lit(LIKES, pl.Int32), tail="entity")
@@ -117,7 +124,9 @@ class Knowledge:
             relations=edges["relation"].to_numpy(writable=True),
             tails=edges["tail"].to_numpy(writable=True),
             # SciPy 1.18 cannot index a matrix with an array whose memory Polars owns.
-            opinions=Opinions(*(column.to_numpy().copy() for column in verdicts.drop("term"))),
+            opinions=EntityOpinions(
+                *(column.to_numpy().copy() for column in verdicts.drop("term"))
+            ),
             labels=self._labels(entities),
             terms=verdicts["term"].to_list(),
         )
@@ -141,7 +150,7 @@ class Knowledge:
         ).cast(pl.Int32)
 
     def _topic_triples(self, topics: pl.DataFrame) -> pl.DataFrame:
-        """Each item to its terms that weigh most by TF-IDF, of those that enough items share."""
+        """Join each item to its top terms by TF-IDF, among those that enough items share."""
         items = pl.len().over("entity")
         rarity = (self._data.item_count / pl.col("items")).log()
         return (
@@ -154,12 +163,14 @@ class Knowledge:
             .select(head="item", relation=pl.lit(TOPIC), tail="entity")
         )
 
-    def _verdicts(self, said: pl.DataFrame, nodes: pl.Series, edges: pl.DataFrame) -> pl.DataFrame:
+    def _verdicts(
+        self, mentioned: pl.DataFrame, nodes: pl.Series, edges: pl.DataFrame
+    ) -> pl.DataFrame:
         """A review's mentions of one entity vote. A tie is no opinion."""
-        data, rows = self._data, said["row"].to_numpy()
-        entities = positions(said["entity"], nodes)
+        data, rows = self._data, mentioned["row"].to_numpy()
+        entities = positions(mentioned["entity"], nodes)
         return (
-            said.with_columns(
+            mentioned.with_columns(
                 user=data.row_users[rows],
                 item=data.row_items[rows] + data.user_count,
                 entity=entities + data.user_count,
@@ -179,8 +190,7 @@ class Knowledge:
         )
 
     def _labels(self, entities: pl.Series) -> list[str]:
-        """Empty for an entity that is no item's neighbour."""
         names = self._names.unique("entity", keep="first", maintain_order=True)
-        label = pl.format("{} ({})", "name", pl.col("relation").str.replace_all("_", " "))
         named = entities.to_frame().join(names, on="entity", how="left", maintain_order="left")
-        return named.select(label.fill_null("")).to_series().to_list()
+        rows = named.select("name", "relation").iter_rows()
+        return ["" if name is None else label(name, relation) for name, relation in rows]

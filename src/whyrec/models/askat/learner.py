@@ -72,7 +72,7 @@ class AttentionLearner(Learner):
         # At a half, α and 1 - α are equal, so Eq. 1 has no effect.
         alpha = settings.alpha if isinstance(settings, AskatSettings) else 0.5
         self.attention = shared_weights(self.graph, logits, alpha)
-        if isinstance(settings, AskatSettings) and settings.layers > 1:
+        if isinstance(settings, AskatSettings):
             views = personal_views(self.graph, self.attention, alpha, settings.removal)
         self._read = Operator(self.attention if views is None else views.others, self._backend)
         self._views = []
@@ -101,6 +101,11 @@ class AttentionLearner(Learner):
         if self._views:
             items, reuse, corrections, readers = self._views
             personal = items(shared)
+            if len(self.layers) == 1:
+                # Layer 0 of an item holds none of its neighbours, so there would be nothing to
+                # remove from it. The user's views therefore go through the layer first.
+                own_around = corrections(shared, plus=reuse(self._read(shared)))
+                personal = self._aggregate(self.layers[0], personal, own_around)
         for weights in self.layers:
             around = self._read(shared)  # Eq. 2
             if self._views:
@@ -115,9 +120,14 @@ class AttentionLearner(Learner):
 
     def _aggregate(self, weights: list[Tensor], own: Tensor, around: Tensor) -> Tensor:
         """Eq. 5."""
+        is_linear = self._settings.activation == "last" and weights is not self.layers[-1]
+
+        def activated(rows: Tensor) -> Tensor:
+            return rows if is_linear else leaky_relu_(rows, SLOPE)
+
         if self._settings.aggregator == "graphsage":
-            return leaky_relu_(torch.addmm(own @ weights[0], around, weights[1]), SLOPE)
-        summed = leaky_relu_((own + around) @ weights[0], SLOPE)
+            return activated(torch.addmm(own @ weights[0], around, weights[1]))
+        summed = activated((own + around) @ weights[0])
         if self._settings.aggregator == "gcn":
             return summed
-        return summed + leaky_relu_((own * around) @ weights[1], SLOPE)
+        return summed + activated((own * around) @ weights[1])

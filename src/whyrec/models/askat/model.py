@@ -1,4 +1,4 @@
-"""The fitted models: vectors, and enough of the graph to tell the paths behind a score."""
+"""The fitted models: vectors, and enough of the graph to show the paths behind a score."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from whyrec.models.askat.graph import Knowledge
-from whyrec.models.askat.paths import KeptGraph, graph_arrays
+from whyrec.data.corpus import Corpus
+from whyrec.models.askat.graph import GraphBuilder
+from whyrec.models.askat.paths import StoredGraph, graph_arrays, label_arrays
 from whyrec.models.askat.settings import AskatSettings, KgatSettings
+from whyrec.models.askat.visibility import public_labels
 from whyrec.models.base import Contributions, Part, Run
 from whyrec.models.training import require_torch
 from whyrec.models.training_data import TrainingData
@@ -35,12 +37,12 @@ class AttentionModel(VectorModel[SettingsT]):
         from whyrec.models.training.trainer import Trainer
 
         backend = backend_for(run.device)
-        knowledge = Knowledge(data, settings)
+        builder = GraphBuilder(data, settings)
 
         def build(kept: NDArray[np.bool_], rng: np.random.Generator) -> AttentionLearner:
-            return AttentionLearner(knowledge.graph(kept), settings, backend, rng)
+            return AttentionLearner(builder.graph(kept), settings, backend, rng)
 
-        trainer = Trainer(build, data.histories, settings, run, knowledge.fingerprint)
+        trainer = Trainer(build, data.histories, settings, run, builder.fingerprint)
         learner, notes = trainer.train()
         graph = learner.graph
         notes |= {
@@ -50,17 +52,25 @@ class AttentionModel(VectorModel[SettingsT]):
             "dislikes": int(np.count_nonzero(graph.opinions.sentiments < 0)),
         }
         arrays = vector_arrays(*learner.vectors(), data.histories)
+        arrays["views_at_any_depth"] = np.ones(1, np.uint8)
         return cls(settings, arrays | graph_arrays(graph, learner.attention), notes)
+
+    def from_format_1(self, corpus: Corpus) -> Self:
+        """This model with the same scores, able to name what `corpus` says is public."""
+        labels = label_arrays(public_labels(corpus, self._graph.stored_labels()))
+        settings = self.settings.model_copy(update={"activation": "every"})
+        return type(self)(settings, self.arrays | labels, self.notes)
 
     def remarks(self, history: Histories, item: int) -> Sequence[Part]:
         settings = self.settings
-        # A user first reads their own view of an item at the second layer.
-        removal = isinstance(settings, AskatSettings) and settings.removal and settings.layers > 1
+        # In format 1, a model with one layer had no views, and so removed nothing.
+        has_views = settings.layers > 1 or "views_at_any_depth" in self.arrays
+        removal = isinstance(settings, AskatSettings) and settings.removal and has_views
         return self._graph.remarks(history, item, removal=removal)
 
     @cached_property
-    def _graph(self) -> KeptGraph:
-        return KeptGraph(self.arrays)
+    def _graph(self) -> StoredGraph:
+        return StoredGraph(self.arrays)
 
     @classmethod
     def suggest(cls, trial: "Trial") -> dict[str, object]:
@@ -91,20 +101,23 @@ class Askat(AttentionModel[AskatSettings]):
         parts, values = shared = super().contributions(history, items)
         if history.edited or not len(entities := self._disliked[history.users].indices):
             return shared
-        avoided = [Part("wanted_attribute", attribute=self._graph.label(e)) for e in entities]
+        labels = [self._graph.label(entity) for entity in entities]
+        is_named = np.array([bool(label) for label in labels])
         penalties = self._penalties[entities][:, items].toarray().T
-        return Contributions([*parts, *avoided], np.hstack([values, -penalties]))
+        values[:, parts.index(Part("taste"))] -= penalties[:, ~is_named].sum(axis=1)
+        avoided = [Part("wanted_attribute", attribute=label) for label in labels if label]
+        return Contributions([*parts, *avoided], np.hstack([values, -penalties[:, is_named]]))
 
     @cached_property
     def _disliked(self) -> csr_array:
-        """Users × entities: 1 where the user pans the entity more often than they praise it."""
+        """Users × entities: 1 where the user criticises the entity more than they praise it."""
         verdicts = self._graph.matrix("opinion", self.arrays["opinion_sentiments"])
         verdicts.sum_duplicates()
         return (verdicts < 0).astype(np.float32)
 
     @cached_property
     def _penalties(self) -> csr_array:
-        """Entities × items. Training undoes most of a removal, so this is what makes it tell."""
+        """Entities × items. Training makes up for a removal, so dislikes are penalised too."""
         entities, item_count = self.arrays["fact_entities"], len(self.arrays["items"])
         rarity = np.log(item_count / np.bincount(entities)[entities]) / np.log(max(item_count, 2))
         most = self.settings.aversion if self.settings.removal else 0

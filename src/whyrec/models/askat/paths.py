@@ -27,12 +27,12 @@ class _Opinion(NamedTuple):
 
 
 def graph_arrays(graph: KnowledgeGraph, attention: csr_array) -> Arrays:
-    """The arrays of a `KeptGraph`. Items and entities are each numbered from 0."""
+    """The arrays of a `StoredGraph`. Items and entities are each numbered from 0."""
     opinions, first_entity = graph.opinions, graph.user_count + graph.item_count
     items, entities = slice(graph.user_count, first_entity), slice(first_entity, None)
     # Every edge has its inverse, so these two have their entries in the same places.
     outward, inward = attention[items, entities], attention[entities, items].T.tocsr()
-    arrays = {
+    arrays: Arrays = {
         "fact_starts": outward.indptr,
         "fact_entities": outward.indices,
         "fact_outward": outward.data.astype(np.float32),
@@ -42,25 +42,37 @@ def graph_arrays(graph: KnowledgeGraph, attention: csr_array) -> Arrays:
         "opinion_entities": opinions.entities - first_entity,
         "opinion_sentiments": opinions.sentiments,
     }
-    # Reports print a model's notes, so words in these numbers are kept as arrays.
-    for table, texts in (("label", graph.labels), ("term", graph.terms)):
-        encoded = [text.encode() for text in texts]
-        arrays[f"{table}_starts"] = np.cumsum([0, *map(len, encoded)])
-        arrays[f"{table}_bytes"] = np.frombuffer(b"".join(encoded), np.uint8)
-    return arrays
+    return arrays | label_arrays(graph.labels) | _text_arrays("term", graph.terms)
 
 
-class KeptGraph:
+def label_arrays(public_labels: list[str]) -> Arrays:
+    return _text_arrays("label", public_labels) | {"labels_are_public": np.ones(1, np.uint8)}
+
+
+def _text_arrays(table: str, texts: list[str]) -> Arrays:
+    """Words are stored as arrays, because reports print a model's notes in full."""
+    encoded = [text.encode() for text in texts]
+    return {
+        f"{table}_starts": np.cumsum([0, *map(len, encoded)]),
+        f"{table}_bytes": np.frombuffer(b"".join(encoded), np.uint8),
+    }
+
+
+class StoredGraph:
     """Tables of compressed rows: `fact` by item, `opinion` by user, and the words of each."""
 
     def __init__(self, arrays: Arrays) -> None:
         self._arrays = arrays
 
     def label(self, entity: int) -> str:
-        return self._text("label", entity)
+        """Empty for an entity that may not be shown. Format 1 stored private attributes too."""
+        return self._text("label", entity) if "labels_are_public" in self._arrays else ""
+
+    def stored_labels(self) -> list[str]:
+        return [self._text("label", n) for n in range(len(self._arrays["label_starts"]) - 1)]
 
     def matrix(self, table: str, values: NDArray[np.number]) -> csr_array:
-        """The owners of `fact` or `opinion` × entities, with a value for each of its entries."""
+        """Items × entities for `fact`, and users × entities for `opinion`, holding `values`."""
         columns, starts = self._arrays[f"{table}_entities"], self._arrays[f"{table}_starts"]
         shape = len(starts) - 1, len(self._arrays["label_starts"]) - 1
         return csr_array((values.astype(np.float32), columns, starts), shape, copy=True)
@@ -73,7 +85,7 @@ class KeptGraph:
             balance[entity] += opinion.sentiment
         plain, praised, cut = [], [], []
         for path in self._paths(history, item):
-            # An entity is told of as praised or as left out, whichever the user says more.
+            # An entity is shown as praised or as left out, by what the user says more often.
             if (verdict := said.get((path.source, path.entity))) is None:
                 plain.append(path)
             elif verdict.sentiment > 0 and balance[path.entity] > 0:
@@ -91,7 +103,8 @@ class KeptGraph:
         return [part(max(paths)) for paths in (praised or plain, cut) if paths]
 
     def _paths(self, history: Histories, item: int) -> Iterator[_Path]:
-        onward = dict(self._entries("fact", item, "entities", "inward"))
+        entries = self._entries("fact", item, "entities", "inward")
+        onward = {entity: weight for entity, weight in entries if self.label(entity)}
         for source in history.items[history.items != item].tolist():
             for entity, weight in self._entries("fact", source, "entities", "outward"):
                 if entity in onward:

@@ -27,6 +27,7 @@ class KgatSettings(TrainingSettings):
         "validation_users": MOST_USERS,
         "refit": False,
         "aggregator": "gcn",
+        "activation": "last",
         "least_links": 1,
         "topics": "auto",
         "summary": 5,
@@ -39,6 +40,8 @@ class KgatSettings(TrainingSettings):
     """The width of layers 0 and 1. Each later layer has half the last one's, down to a quarter."""
     aggregator: Literal["gcn", "graphsage", "bi-interaction"] = "gcn"
     """How a node's vector is joined with its neighbours'."""
+    activation: Literal["every", "last"] = "every"
+    """Which layers apply LeakyReLU. KGAT's paper has every one, and ASKAT's names the last."""
     learning_rate: float = Field(0.01, gt=0)
     l2: float = Field(0.1, ge=0)
     negatives: int = Field(32, ge=1, le=256)
@@ -54,7 +57,7 @@ class KgatSettings(TrainingSettings):
     topics: Literal["auto", "always", "never"] = "auto"
     """Whether the terms in an item's reviews are nodes. With `auto`, if there is no other graph."""
     topics_per_item: int = Field(30, ge=1)
-    """How many of its most telling terms an item is joined to."""
+    """How many of its most distinctive terms an item is joined to."""
 
     @property
     def widths(self) -> list[int]:

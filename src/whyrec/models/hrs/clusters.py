@@ -23,9 +23,11 @@ class Clusters(NamedTuple):
 def top_clusters(
     counts: csr_array, similarity: NDArray[np.floating], threshold: float, wanted: int
 ) -> Clusters:
-    """The commonest noun left takes all those left that are at least `threshold` like it.
+    """The commonest noun that is left starts a cluster, which every noun left joins if its
+    similarity to that one reaches `threshold`.
 
-    `counts` has a row for each owner. All owners grow their n-th cluster in the same step.
+    `counts` has a row for each owner, which is a user or an item. All owners grow their n-th
+    cluster in the same step.
     """
     height, rounds = counts.shape[0], max(SEEDS, wanted)
     entries = counts.tocoo()
@@ -51,10 +53,11 @@ def top_clusters(
 
 
 def label_clusters(
-    clusters: Clusters, words: Sequence[str], synonyms: Sequence[Sequence[str]]
+    clusters: Clusters, words: Sequence[str], synonyms: Sequence[Sequence[str]], *, by_uses: bool
 ) -> tuple[list[str], NDArray[np.int32]]:
     """The commonest word in the synonym lists of each cluster's terms. A tie goes to the seed.
 
+    With `by_uses`, a list counts once for each use of its term. In the paper it counts once.
     Gives `words` followed by the other synonyms, and each cluster's label as a place in that.
     """
     places = {word: place for place, word in enumerate(words)}
@@ -65,7 +68,8 @@ def label_clusters(
     ]
     rows, columns = np.array(cells, np.int64).reshape(-1, 2).T
     lists = csr_array((np.ones(len(rows)), (rows, columns)), (len(words), len(places)))
-    votes = (clusters.members @ lists).tocoo()
+    voters = clusters.members if by_uses else clusters.members.sign()
+    votes = (voters @ lists).tocoo()
     order = np.lexsort((votes.col, votes.col != clusters.seeds[votes.row], -votes.data, votes.row))
     winners = order[np.diff(votes.row[order], prepend=-1) != 0]
     labels = np.full(len(clusters.seeds), -1, np.int32)

@@ -30,7 +30,7 @@ QUOTED_SIMILARITY = 0.9
 _STARS = FactorSettings(feedback="ratings", dimensions=16)
 
 
-class _Terms(NamedTuple):
+class _ScoreParts(NamedTuple):
     """The score is `scale` × the factorisation's + `demotion` + `bonus`."""
 
     factors: Scores
@@ -75,32 +75,32 @@ class Hrs(Model[HrsSettings]):
         def scorer(rows: TrainingData, tried: HrsSettings) -> Callable[[Histories], Scores]:
             return cls(tried, factors(rows) | profiles(rows, tried.threshold)).score
 
-        # The threshold shows its worth most plainly where features alone decide.
+        # The threshold is chosen with features alone ranking, where it has most effect.
         alone = settings.model_copy(update={"rank_by": "features"})
         alone = choose_unset(alone, {"threshold": THRESHOLDS}, parts, scorer, run.seed)
         chosen = settings.model_copy(update={"threshold": alone.threshold})
         if chosen.rank_by == "mix" and chosen.weight is None:
-            # A weight that only luck favours would leave the model below its own candidates.
+            # A weight that won by chance would rank worse than the factorisation alone.
             plain = chosen.model_copy(update={"weight": 0.0})
             mixed = choose_unset(chosen, {"weight": WEIGHTS}, parts, scorer, run.seed)
             chosen = mixed if is_surely_better(mixed, plain, parts, scorer) else plain
-        return cls(chosen, factors(data) | profiler.for_keeping(data, chosen))
+        return cls(chosen, factors(data) | profiler.for_saving(data, chosen))
 
     def score(self, histories: Histories) -> Scores:
-        return self._terms(histories).total()
+        return self._score_parts(histories).total()
 
     def contributions(self, history: Histories, items: NDArray[np.int32]) -> Contributions:
-        terms = self._terms(history)
+        score = self._score_parts(history)
         parts, values = self._factors.contributions(history, items)
-        values = values * terms.scale
-        # Any two nouns are somewhat alike. What the average candidate gets is for being one.
-        listed = terms.is_candidate[0]
-        usual = terms.bonus[0, listed].mean() * listed[items] if listed.any() else 0
+        values = values * score.scale
+        # Any two nouns are somewhat alike, so only the bonus above the mean is due to words.
+        listed = score.is_candidate[0]
+        usual = score.bonus[0, listed].mean() * listed[items] if listed.any() else 0
         values[:, parts.index(Part("taste"))] += usual
-        demotion = np.broadcast_to(terms.demotion, terms.bonus.shape)[0, items]
+        demotion = np.broadcast_to(score.demotion, score.bonus.shape)[0, items]
         return Contributions(
             [*parts, Part("your_words"), Part("rating")],
-            np.column_stack([values, terms.bonus[0, items] - usual, demotion]),
+            np.column_stack([values, score.bonus[0, items] - usual, demotion]),
         )
 
     def likeness(self, items: NDArray[np.int32]) -> Scores:
@@ -137,7 +137,7 @@ class Hrs(Model[HrsSettings]):
             "features": trial.suggest_int("features", 1, 8),
         }
 
-    def _terms(self, histories: Histories) -> _Terms:
+    def _score_parts(self, histories: Histories) -> _ScoreParts:
         settings, factors = self.settings, self._factors.score(histories)
         is_low = np.zeros(factors.shape, bool)
         if settings.min_stars is not None:
@@ -161,7 +161,7 @@ class Hrs(Model[HrsSettings]):
         if weight.any():
             bonus *= self.feature_similarity(histories.users)
         demotion = 0.0 if settings.min_stars is None else -2 * scale * full_span * is_low
-        return _Terms(factors, scale, demotion, bonus, is_candidate)
+        return _ScoreParts(factors, scale, demotion, bonus, is_candidate)
 
     @cached_property
     def _factors(self) -> MatrixFactorisation:
@@ -180,7 +180,7 @@ class Hrs(Model[HrsSettings]):
 
     @cached_property
     def _user_words(self) -> csr_array:
-        """With an empty last row, which is where a visitor's -1 leads."""
+        """Users × words. A visitor's number is -1, which picks an extra, empty row."""
         starts = self.arrays["user_starts"]
         return self._mean_of_words(np.append(starts, starts[-1]), "user")
 

@@ -1,6 +1,7 @@
 """Users' and items' features, as the arrays that `hrs` keeps."""
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -21,7 +22,7 @@ class Profiler:
     def __init__(self, data: TrainingData, settings: HrsSettings) -> None:
         self.nouns = find_nouns(data.corpus.pairs, settings.vocabulary)
         self.similarity = self.nouns.similarity()
-        self._pairs = _pairs(data)
+        self._hashes, self._rows = np.unique(_text_hashes(data), return_index=True)
         counts = self.nouns.counts
         if (written := np.count_nonzero(np.diff(counts.indptr))) >= REVIEWS_TO_JUDGE_UBIQUITY:
             usage = np.bincount(counts.indices, minlength=counts.shape[1]) / written
@@ -33,12 +34,14 @@ class Profiler:
         """`data` is the corpus, or a subset with the same ids. Only its own reviews count."""
         return self._scoring_arrays(data, settings)[0]
 
-    def for_keeping(self, data: TrainingData, settings: HrsSettings) -> Arrays:
-        """With the words that explanations need."""
+    def for_saving(self, data: TrainingData, settings: HrsSettings) -> Arrays:
+        """The arrays for scoring, and the words that explanations need."""
         arrays, users = self._scoring_arrays(data, settings)
         net, nouns = wordnet(), self.nouns
         synonyms = [net.synonyms(sense) if sense >= 0 else [] for sense in nouns.senses]
-        names, labels = label_clusters(users, nouns.words, synonyms)
+        names, labels = label_clusters(
+            users, nouns.words, synonyms, by_uses=settings.label_by == "uses"
+        )
         return arrays | {
             "similarity": self.similarity.astype(np.float16),
             "names": _packed([name.replace("_", " ") for name in names]),
@@ -50,14 +53,15 @@ class Profiler:
 
     def _scoring_arrays(self, data: TrainingData, settings: HrsSettings) -> tuple[Arrays, Clusters]:
         assert settings.threshold is not None
-        # A subset keeps the order of the rows, and all the anonymous ones.
-        counts = self._counts[np.flatnonzero(np.isin(self._pairs, _pairs(data)))]
+        # A review's nouns depend on its text alone, so its text finds its row of counts.
+        counts = self._counts[self._rows[np.searchsorted(self._hashes, _text_hashes(data))]]
         arrays: Arrays = {"similarity": self.similarity}
         found = {}
         for side, owners, count in (
             ("user", data.row_users, data.user_count),
             ("item", data.row_items, data.item_count),
         ):
+            owners = owners[: counts.shape[0]]  # the pairs after the reviews are purchases
             rows = np.flatnonzero(owners >= 0)
             owned = csr_array((np.ones(len(rows)), (owners[rows], rows)), (count, len(owners)))
             found[side] = top_clusters(
@@ -69,8 +73,8 @@ class Profiler:
         return arrays, found["user"]
 
 
-def _pairs(data: TrainingData) -> NDArray[np.int64]:
-    return (data.row_users.astype(np.int64) << 32) + data.row_items
+def _text_hashes(data: TrainingData) -> NDArray[np.uint64]:
+    return data.corpus.reviews.select(pl.struct("title", "text").hash()).to_series().to_numpy()
 
 
 def _packed(words: list[str]) -> NDArray[np.uint8]:
