@@ -13,6 +13,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from tests.recommender.conftest import folder, original, quick_fit  # noqa: F401
+from tests.server.keys import public_site
 from whyrec.server.app import create_app
 
 
@@ -70,3 +71,9 @@ def start(tmp_path_factory, until):
 def client(folder):  # noqa: F811
     with TestClient(create_app(folder), base_url="http://localhost") as client:
         yield client
+
+
+@pytest.fixture
+def site(folder):  # noqa: F811
+    with public_site(folder) as site:
+        yield site

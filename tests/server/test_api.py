@@ -46,16 +46,77 @@ def test_answers_are_the_librarys_documents(client, folder):
         ),
         ("item", {"item": "tent-1"}, model.item("tent-1")),
         ("catalogue", {}, model.overview()),
+        (
+            "recommendations",
+            {"user": SAMPLE_USER, "repeats": "only", "offset": 1, "language": "de"},
+            model.recommend(SAMPLE_USER, repeats="only", offset=1, language="de"),
+        ),
+        ("recommendations", {"user": "", "need": "light"}, model.recommend(need="light")),
+        (
+            "together",
+            {"items": ["tent-1", "nothing"], "user": SAMPLE_USER, "k": 3, "offset": 2},
+            model.together(["tent-1"], 3, user=SAMPLE_USER, offset=2),
+        ),
+        (
+            "rerank",
+            {"items": ["nothing", "pad-1", "tent-1"], "user": SAMPLE_USER},
+            model.rerank(SAMPLE_USER, ["nothing", "pad-1", "tent-1"]),
+        ),
+        (
+            "quotes",
+            {"item": "tent-1", "sentiment": 1, "offset": 1, "since": "2020-01-01"},
+            model.quotes("tent-1", sentiment=1, offset=1, since="2020-01-01"),
+        ),
     ]:
         assert client.get(f"/v1/{path}", params=query).json() == expected.to_dict()
     for body in (whole, whole | {"where": {"price": {"max": 90}}}):
         assert client.post("/v1/recommendations", json=body).json() == filtered.to_dict()
     assert [found["item"] for found in client.get("/v1/items?q=WISP+tent").json()] == ["tent-1"]
+    customers = [each.to_dict() for each in model.customers("", 3, 2)]
+    assert client.get("/v1/customers?k=3&offset=2").json() == customers
+
+
+def test_an_event_counts_once_and_only_a_purchase_hides_its_item(client):
+    viewed, bought = listed(client, user=SAMPLE_USER, k=2)
+    before = len(client.get("/v1/history", params={"user": SAMPLE_USER}).json())
+    rows = [
+        {"user": SAMPLE_USER, "item": viewed, "event": "view", "ip": "x"},
+        {"user": SAMPLE_USER, "item": bought, "event": "purchase", "order": "1001"},
+    ]
+    for _retry in range(2):
+        answer = client.post("/v1/events", json=rows)
+        assert answer.json() == {"stored": 2, "new_items": [], "ignored_fields": ["ip"]}
+    assert {viewed, bought} & {*listed(client, user=SAMPLE_USER, k=100)} == {viewed}
+    assert bought in listed(client, user=SAMPLE_USER, repeats="only", k=100)
+    assert len(client.get("/v1/history", params={"user": SAMPLE_USER}).json()) == before + 1
+
+
+def test_a_quote_can_be_hidden_blocked_or_deleted(client):
+    def complaints():
+        return client.get("/v1/quotes?item=new&sentiment=-1").json()["quotes"]
+
+    client.post("/v1/reviews", json=[{"user": "u", "item": "new", "text": HEAVY}])
+    [quote] = complaints()
+    for path, body, switch in [
+        ("hidden-quotes", {"review_id": quote["review_id"], "text": HEAVY}, "hidden"),
+        ("blocked-words", {"words": ["ruined"]}, "blocked"),
+    ]:
+        client.post(f"/v1/{path}", json=body).raise_for_status()
+        assert complaints() == []
+        assert client.get("/v1/blocked-words").json() == body.get("words", [])
+        client.post(f"/v1/{path}", json=body | {switch: False}).raise_for_status()
+        assert complaints() == [quote]
+    assert "review_id" in client.delete("/v1/reviews?review=0").json()["detail"]
+    for deleted in (1, 0):
+        answer = client.delete("/v1/reviews", params={"review_id": quote["review_id"]})
+        assert (answer.json(), complaints()) == ({"deleted": deleted}, [])
 
 
 def test_the_next_request_reflects_each_change(client):
     first, second, third = listed(client, user=SAMPLE_USER, k=3)
-    answer = client.post("/v1/reviews", json=[{"user": SAMPLE_USER, "item": first, "ip": "x"}])
+    answer = client.post(
+        "/v1/reviews", json=[{"user": SAMPLE_USER, "item": first, "rating": 4, "ip": "x"}]
+    )
     assert answer.json() == {"stored": 1, "new_items": [], "ignored_fields": ["ip"]}
     assert first not in listed(client, user=SAMPLE_USER)
     client.post("/v1/items", json=[{"item": second, "available": False}]).raise_for_status()
@@ -129,7 +190,7 @@ def test_a_list_follows_the_changes_of_another_process(client, folder):
     other = whyrec.load(folder)
     first = answer()["recommendations"][0]
     for change in [
-        lambda: other.delete_review(review=first["quotes"][0]["review"]),
+        lambda: other.delete_review(review_id=first["quotes"][0]["review_id"]),
         lambda: other.add_reviews({"user": "new", "item": first["item"], "text": HEAVY}),
         lambda: other.delete_user("new"),
         lambda: other.update_items({"item": first["reasons"][0]["item"], "title": "Renamed"}),
@@ -166,6 +227,13 @@ def test_a_damaged_new_version_leaves_the_old_one_serving(client, folder, until,
     (folder / "whyrec.json").write_text("{")
     until(lambda: "Still serving version 1" in caplog.text)
     assert listed(client, user=SAMPLE_USER) == before
+
+
+def test_a_rollback_is_followed_as_a_new_fit_is(client, folder, quick_fit, until):
+    quick_fit(model="popular", settings={}, out=folder)
+    until(lambda: client.get("/v1/catalogue").json()["model"] == "popular")
+    whyrec.rollback(folder)
+    until(lambda: client.get("/v1/catalogue").json()["model"] == "ease")
 
 
 def test_a_folder_made_again_is_followed_and_written_to(client, folder, quick_fit, until):

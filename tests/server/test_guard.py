@@ -83,6 +83,6 @@ def test_everything_but_health_and_the_page_needs_the_token(locked):
 
 @pytest.mark.parametrize(("host", "token"), [("0.0.0.0", None), ("", None), ("0.0.0.0", "")])
 def test_it_refuses_to_listen_elsewhere_without_a_token(original, monkeypatch, host, token):
-    monkeypatch.setattr("whyrec.server.running._bound", lambda *_: pytest.fail("It listened."))
+    monkeypatch.setattr("whyrec.server.running.bound", lambda *_: pytest.fail("It listened."))
     with pytest.raises(whyrec.InputError, match="token"):
         whyrec.serve(original, host=host, token=token)

@@ -1,37 +1,44 @@
-"""The application: the API, its docs and the page, behind the guard."""
+"""The application: the API, its docs, the page and the widgets, behind the guard.
+
+Ids travel in the query or the body, never in the path, so that any id works.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
-from fastapi import FastAPI, Request, Response, Security
+from fastapi import FastAPI, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
-from fastapi.security import HTTPBearer
+from fastapi.responses import FileResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp
 
-from whyrec.errors import StoreError, UnknownItemError, WhyrecError
-from whyrec.live.rows import in_words
-from whyrec.server.guard import Guard, too_big
+from whyrec.data.identity import digest
+from whyrec.errors import WhyrecError
+from whyrec.experiments.arms import Experiment
+from whyrec.server.access import PublicAccess
+from whyrec.server.guard import Guard
+from whyrec.server.lists import list_routes
+from whyrec.server.measuring import measuring_routes
 from whyrec.server.metrics import Metrics, Timed
-from whyrec.server.routes import reading_routes, writing_routes
-from whyrec.server.schemas import MAX_BODY_BYTES, MAX_ROWS, Health, Problem
+from whyrec.server.problems import DOCUMENTED, problem, too_big
+from whyrec.server.public import public_routes
+from whyrec.server.public_guard import PUBLIC_PREFIX
+from whyrec.server.reading import reading_routes
+from whyrec.server.schemas import MAX_BODY_BYTES, MAX_ROWS, Health
 from whyrec.server.service import Service, log
+from whyrec.server.writing import writing_routes
 
 PAGE = Path(__file__).with_name("page")
+WIDGETS = Path(__file__).with_name("widgets")
 FOLLOW_EVERY_SECONDS = 0.2
-_STATUSES: dict[type, int] = {UnknownItemError: 404, StoreError: 503}
-_PROBLEMS: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": Problem, "description": "The request cannot be met. `detail` says why."},
-    503: {"model": Problem, "description": "The model folder cannot be used. Nothing was stored."},
-}
+FLUSH_EVERY_SECONDS = 1.0
 
 
 def create_app(
@@ -39,18 +46,62 @@ def create_app(
     *,
     token: str | None = None,
     hosts: Sequence[str] = (),
+    public: PublicAccess | None = None,
+    experiment: Experiment | None = None,
+    keep_days: int = 90,
     sample_users: Sequence[str] = (),
 ) -> ASGIApp:
     """`hosts` are names to answer to besides loopback's. The page offers `sample_users`."""
-    service, metrics = Service(Path(folder)), Metrics()
+    service, metrics = Service(Path(folder), experiment, keep_days), Metrics()
+    app = _framework(service)
 
+    @app.get("/healthz", tags=["Operate"])
+    async def health() -> Health:
+        return Health(status="ok")
+
+    for router in (
+        list_routes(service),
+        reading_routes(service),
+        writing_routes(service, metrics),
+        measuring_routes(service, public.signing_secret if public else None),
+    ):
+        app.include_router(router, prefix="/v1", responses=DOCUMENTED)
+    app.include_router(public_routes(service), prefix=PUBLIC_PREFIX, responses=DOCUMENTED)
+
+    @app.get("/metrics", tags=["Operate"], response_class=PlainTextResponse)
+    def prometheus_metrics() -> Response:
+        metrics.version.set(service.model.version or 0)
+        return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/v1/sample-users", tags=["Read"])
+    async def samples() -> list[str]:
+        """The customers that the page offers first. Only the demo has any."""
+        return list(sample_users)
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(PAGE / "index.html")
+
+    app.mount("/page", StaticFiles(directory=PAGE))
+    app.mount("/widgets", GZipMiddleware(StaticFiles(directory=WIDGETS, check_dir=False)))
+    _document_keys(app, has_token=token is not None)
+    model_id = f"{digest(str(service.folder)) % 2**32:08x}"
+    return Timed(Guard(app, token, hosts, public, model_id), metrics, app.openapi()["paths"])
+
+
+def _framework(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        following = asyncio.create_task(_follow(service))
+        tasks = [
+            asyncio.create_task(_repeat(service.follow, FOLLOW_EVERY_SECONDS)),
+            asyncio.create_task(_repeat(service.flush, FLUSH_EVERY_SECONDS)),
+        ]
         yield
-        following.cancel()
+        for task in tasks:
+            task.cancel()
+        await asyncio.to_thread(service.flush)
 
-    app = FastAPIOffline(
+    return FastAPIOffline(
         title="whyrec",
         version=version("whyrec"),
         summary="Recommendations from customer reviews, with reasons and quotes.",
@@ -66,61 +117,32 @@ def create_app(
         # Traces would record each request's query, and so its user.
         telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers={
-            WhyrecError: _problem,
-            RequestValidationError: _problem,
+            WhyrecError: problem,
+            RequestValidationError: problem,
             413: lambda *_: too_big(),
         },
     )
 
-    @app.get("/healthz", tags=["Operate"])
-    async def health() -> Health:
-        return Health(status="ok")
 
-    # The guard checks the token. This only tells the docs of it.
-    documented = [Security(HTTPBearer(auto_error=False))] if token else []
-    for router in reading_routes(service), writing_routes(service, metrics):
-        app.include_router(router, prefix="/v1", responses=_PROBLEMS, dependencies=documented)
-
-    @app.get(
-        "/metrics", tags=["Operate"], response_class=PlainTextResponse, dependencies=documented
-    )
-    def prometheus_metrics() -> Response:
-        metrics.version.set(service.version)
-        return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
-
-    @app.get("/v1/sample-users", include_in_schema=False)
-    async def samples() -> list[str]:
-        return list(sample_users)
-
-    @app.get("/", include_in_schema=False)
-    async def page() -> FileResponse:
-        return FileResponse(PAGE / "index.html")
-
-    app.mount("/page", StaticFiles(directory=PAGE))
-    app.mount("/widgets", StaticFiles(directory=PAGE.with_name("widgets"), check_dir=False))
-    return Timed(Guard(app, token, hosts), metrics, app.openapi()["paths"])
+def _document_keys(app: FastAPI, has_token: bool) -> None:
+    """The guard checks the keys. This tells the docs of them, at no cost to each request."""
+    spec = app.openapi()
+    spec["components"]["securitySchemes"] = {
+        "token": {"type": "http", "scheme": "bearer"},
+        "customer_token": {"type": "http", "scheme": "bearer", "bearerFormat": "JWT"},
+    }
+    for path, operations in spec["paths"].items():
+        for operation in operations.values():
+            if path.startswith(PUBLIC_PREFIX):
+                operation["security"] = [{}, {"customer_token": []}]
+            elif has_token and path != "/healthz":
+                operation["security"] = [{"token": []}]
 
 
-async def _follow(service: Service) -> None:
+async def _repeat(work: Callable[[], None], seconds: float) -> None:
     while True:
-        await asyncio.sleep(FOLLOW_EVERY_SECONDS)
+        await asyncio.sleep(seconds)
         try:
-            await asyncio.to_thread(service.follow)
+            await asyncio.to_thread(work)
         except Exception:
-            log.exception("The new model cannot be used, so the old one is still served.")
-
-
-async def _problem(_: Request, error: Exception) -> JSONResponse:
-    """One line, in place of FastAPI's list of errors, which repeats the whole input."""
-    message = str(error)
-    if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        source, *path = first["loc"]
-        if first["type"] == "json_invalid":
-            path = []
-        place = [f"row {p + 1}" if isinstance(p, int) else ascii(p)[1:-1] for p in path[:3]]
-        message = f"{', '.join(place) or source}: {in_words(first)}."
-        if isinstance(first["input"], bytes):
-            message = "Send the body as JSON, with Content-Type: application/json."
-    status = _STATUSES.get(type(error), 422)
-    return JSONResponse({"detail": message}, status)
+            log.exception("Background work failed. The model that was being served still is.")

@@ -11,23 +11,29 @@ from urllib.parse import urlsplit
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from whyrec.server.access import PublicAccess
+from whyrec.server.problems import refusal, too_big
+from whyrec.server.public_guard import PUBLIC_PREFIX, guard_public
 from whyrec.server.schemas import MAX_BODY_BYTES
 
 _POLICY = (
     b"default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; "
     b"frame-ancestors 'none'"
 )
-_HEADERS = [
-    (b"x-content-type-options", b"nosniff"),
-    (b"cache-control", b"no-store"),
-]
+# Swagger UI starts itself from a script in its page.
+_DOCS_POLICY = _POLICY.replace(b"'self';", b"'self' 'unsafe-inline';", 1)
+_NO_SNIFFING = (b"x-content-type-options", b"nosniff")
+_API_HEADERS = [_NO_SNIFFING, (b"cache-control", b"no-store")]
 _PAGE_HEADERS = [
-    (b"x-content-type-options", b"nosniff"),
+    _NO_SNIFFING,
     (b"cache-control", b"no-cache"),
     (b"referrer-policy", b"same-origin"),
 ]
-# Swagger UI starts itself from a script in its page.
-_DOCS_POLICY = _POLICY.replace(b"'self';", b"'self' 'unsafe-inline';", 1)
+_WIDGET_HEADERS = [
+    _NO_SNIFFING,
+    (b"cache-control", b"max-age=300"),
+    (b"access-control-allow-origin", b"*"),
+]
 
 
 def is_loopback(host: str) -> bool:
@@ -37,50 +43,66 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def is_page(path: str) -> bool:
-    return path == "/" or path.startswith(("/page/", "/widgets/"))
-
-
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None, hosts: Sequence[str]) -> None:
+    """Every path needs the token, but for the page's files, the widgets and the public routes."""
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        token: str | None,
+        hosts: Sequence[str],
+        public: PublicAccess | None,
+        model_id: str,
+    ) -> None:
         self._app = app
+        self._public = guard_public(app, public)
         self._token = token.encode() if token else None
         self._hosts = {host.lower() for host in hosts}
         self._knows_host = lru_cache(64)(self._check_host)
+        # By this the page tells that another folder is being served at its address.
+        self._owner_headers = [*_API_HEADERS, (b"whyrec-model", model_id.encode())]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        path, added = scope["path"], _HEADERS
-        if is_page(path) or path == "/docs":
-            policy = _DOCS_POLICY if path == "/docs" else _POLICY
-            added = [*_PAGE_HEADERS, (b"content-security-policy", policy)]
-        if path.startswith("/widgets/"):
-            added = [*added, (b"access-control-allow-origin", b"*")]
+        answer, added = self._answer(scope["path"], dict(scope["headers"]))
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *added]
             await send(message)
 
-        answer = self._refusal(path, dict(scope["headers"])) or self._app
         return await answer(scope, receive, send_with_headers)
 
-    def _refusal(self, path: str, headers: dict[bytes, bytes]) -> JSONResponse | None:
-        host = headers.get(b"host", b"")
-        if not self._knows_host(host):
-            return _refuse(400, "This server does not answer to that Host. See --allow-host.")
-        if is_page(path):
-            return None
+    def _answer(
+        self, path: str, headers: dict[bytes, bytes]
+    ) -> tuple[ASGIApp, list[tuple[bytes, bytes]]]:
+        """What answers this request, and the headers to add."""
+        if not self._knows_host(host := headers.get(b"host", b"")):
+            message = "This server does not answer to that Host. See --allow-host."
+            return refusal(400, message), _API_HEADERS
+        if path.startswith(f"{PUBLIC_PREFIX}/"):
+            return self._public, _API_HEADERS
+        if path.startswith("/widgets/"):
+            return self._app, _WIDGET_HEADERS
+        if path == "/" or path.startswith("/page/"):
+            return self._app, [*_PAGE_HEADERS, (b"content-security-policy", _POLICY)]
+        if refused := self._refusal(path, host, headers):
+            return refused, _API_HEADERS
+        if path == "/docs":
+            return self._app, [*_PAGE_HEADERS, (b"content-security-policy", _DOCS_POLICY)]
+        return self._app, self._owner_headers
+
+    def _refusal(self, path: str, host: bytes, headers: dict[bytes, bytes]) -> JSONResponse | None:
         if _is_from_another_site(headers, host) and path != "/docs":
-            return _refuse(403, "A page on another site may not use this server.")
+            return refusal(403, "A page on another site may not use this server.")
         if self._token and path != "/healthz":
             given = _token_in(headers.get(b"authorization", b""))
             if not hmac.compare_digest(given, self._token):
                 # Basic makes a browser ask for it, which is how people reach the docs.
                 scheme = 'Basic realm="whyrec"' if path == "/docs" else "Bearer"
                 message = "This server needs its token, as in Authorization: Bearer TOKEN."
-                return _refuse(401, message, {"WWW-Authenticate": scheme})
+                return refusal(401, message, {"WWW-Authenticate": scheme})
         # The framework counts the bytes that really come, but does not name the limit here.
         if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
             return too_big()
@@ -112,12 +134,3 @@ def _token_in(authorization: bytes) -> bytes:
         with suppress(ValueError):
             return base64.b64decode(value).partition(b":")[2]
     return value.strip() if scheme.lower() == b"bearer" else b""
-
-
-def too_big() -> JSONResponse:
-    limit = f"{MAX_BODY_BYTES // 2**20} MiB"
-    return _refuse(413, f"The body is over the limit of {limit}. Send less at once.")
-
-
-def _refuse(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    return JSONResponse({"detail": message}, status, headers)

@@ -1,0 +1,1 @@
+"""Whether the lists sell: arms, the record of what was served and clicked, and its report."""
