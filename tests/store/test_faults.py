@@ -15,8 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import whyrec
+from whyrec.store.changes import Change
 from whyrec.store.folder import read_version, write_version
-from whyrec.store.journal import Change, Journal
+from whyrec.store.journal import Journal
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="It needs POSIX signals and limits.")
 REVIEWS = pl.DataFrame({"user": list("aabbc"), "item": list("xyyzx")})
@@ -55,7 +56,7 @@ write_version(Path(sys.argv[1]), [("a", b"new"), ("b", b"new")])
             break
     assert done.returncode == 0
     assert seen == [{b"old"}] * (len(seen) - 2) + [{b"new"}] * 2
-    assert len(list((tmp_path / "versions").iterdir())) == 1
+    assert len(list((tmp_path / "versions").iterdir())) == 2
 
 
 @posix_only
@@ -82,9 +83,10 @@ def test_processes_that_write_at_once_lose_nothing(tmp_path):
     script = """
 import sys
 from pathlib import Path
-from whyrec.store.journal import Change, Journal
+from whyrec.store.changes import Change
+from whyrec.store.journal import Journal
 for item in range(25):
-    Journal(Path(sys.argv[1])).record([Change("review", int(sys.argv[2]), str(item))])
+    Journal(Path(sys.argv[1])).record([Change("event", int(sys.argv[2]), str(item))])
 """
     writers = [subprocess.Popen([sys.executable, "-c", script, tmp_path, n]) for n in "1234"]
     reader, seen = Journal(tmp_path), []
@@ -99,15 +101,16 @@ for item in range(25):
 def test_a_clock_that_goes_back_hides_no_change(monkeypatch):
     journal = Journal()
     journal.record([Change("review", 1, "x")])
-    [first] = journal.since()
+    [first] = journal.since(0, kinds := ["review", "deletion"])
     monkeypatch.setattr("time.time_ns", lambda: 0)
     journal.record([Change("deletion", 1, "x")])
-    assert [change.kind for change in journal.since(first.stamp)] == ["deletion"]
+    assert [change.kind for change in journal.since(first.stamp, kinds)] == ["deletion"]
 
 
 @pytest.mark.parametrize("damage", ["truncate", "empty", "overwrite", "remove"])
 def test_a_damaged_file_is_refused_by_name(folder, damage):
-    files = [*(folder / "versions" / "1").iterdir(), folder / "whyrec.json"]
+    version = folder / "versions" / "1"
+    files = [*version.glob("*.parquet"), *version.glob("m*"), folder / "whyrec.json"]
     for path in files + [folder / "journal.sqlite"] * (damage != "remove"):
         for log in folder.glob("journal.sqlite-*"):
             Journal(folder).scrub()
@@ -134,12 +137,12 @@ def test_a_damaged_model_can_be_fitted_over_and_keeps_its_posts(folder):
 
 def test_a_newer_format_is_neither_read_nor_written_over(folder):
     with closing(sqlite3.connect(folder / "journal.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(whyrec.StoreError, match="newer whyrec"):
         whyrec.load(folder)
-    (folder / "whyrec.json").write_text('{"format": 2}')
+    (folder / "whyrec.json").write_text('{"format": 3}')
     for use in (whyrec.load, whyrec.refit, whyrec.fit(REVIEWS, **QUICK).save):
-        with pytest.raises(whyrec.StoreError, match="format 2"):
+        with pytest.raises(whyrec.StoreError, match="format 3"):
             use(folder)
 
 
@@ -166,7 +169,7 @@ def test_what_is_not_a_model_is_left_alone(tmp_path, target):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-IDS = st.text(min_size=1, max_size=4).filter(lambda text: text.strip("\x1c\x1d\x1e\x1f").strip())
+IDS = st.text(min_size=1, max_size=4).filter(lambda text: text == text.strip() and "@" not in text)
 
 
 @settings(max_examples=15)

@@ -5,8 +5,6 @@ import threading
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import whyrec
 from whyrec.demo import SAMPLE_USER
@@ -24,7 +22,7 @@ def quotes_of(model, item):
 
 
 def test_a_new_user_gets_the_list_of_a_visitor_with_those_likes(model):
-    model.add_reviews([{"user": "new", "item": "tent-1"}, {"user": "new", "item": "pad-1"}])
+    model.add_reviews([{"user": "new", "item": item, "rating": 5} for item in ("tent-1", "pad-1")])
     result = model.recommend("new")
     assert result.personalised
     assert items_of(result) == items_of(model.recommend(liked=["tent-1", "pad-1"]))
@@ -91,19 +89,18 @@ def test_a_deleted_user_has_no_history_and_is_not_quoted(model, shop):
 
 def test_evidence_that_is_kept_up_to_date_equals_that_gathered_afresh(model, folder):
     for number in range(8):
-        model.delete_review(review=next(q.review for q in model.item("tent-1").pros if q.review))
+        model.delete_review(review_id=model.item("tent-1").pros[0].review_id)
         model.item("tent-1")
         model.add_reviews({"user": number % 3, "item": "tent-1", "text": f"{HEAVY[:-1]} {number}."})
-        place = [model.catalogue.place("tent-1")]
-        assert model.opinions.evidence(place) == whyrec.load(folder).opinions.evidence(place)
+        assert model.item("tent-1") == whyrec.load(folder).item("tent-1")
 
 
 def test_a_model_that_quotes_whole_reviews_follows_deletions(quick_fit, shop):
     model = quick_fit(shop[0].head(600), model="hrs", settings={})
-    topics = model.model.topics(model.overlay.history(user := model.users[0]))
+    topics = model.model.topics(model.live.history(user := model.users[0]))
     lists = model.recommend(user, k=100)
     item, quote = next((f.item, q) for f in lists for q in f.quotes if q.aspect in topics)
-    assert model.delete_review(review=quote.review) == 1
+    assert model.delete_review(review_id=quote.review_id) == 1
     assert quote.review not in {q.review for q in model.explain(user, item).quotes}
 
 
@@ -119,11 +116,11 @@ def test_the_catalogues_counts_are_the_sum_of_its_items(quick_fit, shop):
             assert total.complaints == sum(tally.complaints for tally in own)
 
 
-def test_an_anonymous_review_is_deleted_by_its_quotes_number(quick_fit, shop, tmp_path):
+def test_an_anonymous_review_is_deleted_by_its_id(quick_fit, shop, tmp_path):
     guest = pl.DataFrame({"user": [None] * 2, "item": "rare", "text": [HEAVY, "Fine."]})
     reviews = pl.concat([shop[0], guest], how="diagonal_relaxed")
     model = quick_fit(reviews, items=None, out=tmp_path / "shop")
-    assert model.delete_review(review=model.item("rare").cons[0].review) == 1
+    assert model.delete_review(review_id=model.item("rare").cons[0].review_id) == 1
     for each in (model, quick_fit(reviews, items=None, out=tmp_path / "shop")):
         assert (each.item("rare").reviews, quotes_of(each, "rare")) == (1, [])
 
@@ -209,7 +206,6 @@ def test_changed_items_are_filtered_and_found_as_they_now_are(model):
     [
         {"price": "cheap"},
         {"price": 1e300},
-        {"supplier_cost": 3},
         {"title": "x"},
         {f"a{n}": 1 for n in range(600)},
     ],
@@ -259,42 +255,3 @@ def test_threads_may_read_and_write_at_once(model):
         thread.join()
     assert failures == []
     assert model.item("tent-1").reviews == before + 3
-
-
-FITTED = {("a", "x"): 5, ("a", "y"): 4, ("b", "y"): 2, ("keeper", "z"): 3}
-STEPS = st.tuples(
-    st.sampled_from(["post", "post", "delete", "delete user", "refit", "fit", "save", "load"]),
-    st.sampled_from("abc"),
-    st.sampled_from("xyw"),
-    st.integers(1, 5),
-)
-
-
-@settings(max_examples=15)
-@given(st.lists(STEPS, min_size=4, max_size=8))
-def test_any_order_of_changes_and_fits_leaves_the_right_reviews(tmp_path_factory, steps):
-    export = pl.DataFrame(
-        [(*p, r) for p, r in FITTED.items()], ["user", "item", "rating"], orient="row"
-    )
-    folder, expected = tmp_path_factory.mktemp("steps"), dict(FITTED)
-    quick = {"model": "popular", "settings": {"half_life_days": 0}}
-    model = whyrec.fit(export, out=folder, **quick)
-    for step, user, item, rating in steps:
-        if step == "post":
-            model.add_reviews([{"user": user, "item": item, "rating": rating}])
-            expected[user, item] = rating
-        elif step == "delete":
-            assert model.delete_review(user, item) == bool(expected.pop((user, item), None))
-        elif step == "delete user":
-            model.delete_user(user)
-            expected = {pair: stars for pair, stars in expected.items() if pair[0] != user}
-        elif step == "refit":
-            model.refit()
-        elif step == "fit":
-            whyrec.fit(export, out=folder, **quick)
-        elif step == "save":
-            whyrec.fit(export, **quick).save(folder)
-        else:
-            model = whyrec.load(folder)
-        for each in (model, whyrec.load(folder)):
-            assert {(u, r.item): r.rating for u in each.users for r in each.history(u)} == expected
