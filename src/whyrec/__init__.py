@@ -8,9 +8,11 @@ from whyrec.errors import InputError, StoreError, UnknownItemError, WhyrecError,
 if TYPE_CHECKING:
     from whyrec.data import Corpus, read_corpus
     from whyrec.evaluation import evaluate, split, tune
+    from whyrec.experiments.report import report
     from whyrec.recommender.core import Recommender
     from whyrec.recommender.fitting import extract, extract_text, fit, load, refit, rollback
     from whyrec.server.running import serve
+    from whyrec.server.tokens import customer_token
     from whyrec.text.llm import Llm
 
 # Imported on first use, so that `import whyrec` and `whyrec --help` are instant.
@@ -25,6 +27,8 @@ _HOMES = {
     "fit": "recommender.fitting",
     "refit": "recommender.fitting",
     "rollback": "recommender.fitting",
+    "report": "experiments.report",
+    "customer_token": "server.tokens",
     "serve": "server.running",
     "split": "evaluation",
     "tune": "evaluation",
@@ -39,6 +43,7 @@ __all__ = [
     "UnknownItemError",
     "WhyrecError",
     "WhyrecWarning",
+    "customer_token",
     "evaluate",
     "extract",
     "extract_text",
@@ -46,6 +51,7 @@ __all__ = [
     "load",
     "read_corpus",
     "refit",
+    "report",
     "rollback",
     "serve",
     "split",

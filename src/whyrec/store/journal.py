@@ -12,6 +12,7 @@ import time
 import weakref
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self, get_args
 
@@ -60,8 +61,10 @@ class Journal:
     def of_items(
         self, items: Collection[str], stamp: int = 0, kinds: Collection[Kind] = REVIEW_KINDS
     ) -> list[Change]:
-        condition = f"kind != 'event' AND item {_ANY_OF} AND kind {_ANY_OF} AND stamp > ?"
-        return self._changes("by_item", condition, _listed(items), _listed(kinds), stamp)
+        # One at a time, since SQLite would cut an id short at a NUL if it came in a JSON list.
+        condition = f"kind != 'event' AND item = ? AND kind {_ANY_OF} AND stamp > ?"
+        found = (self._changes("by_item", condition, item, _listed(kinds), stamp) for item in items)
+        return sorted(chain.from_iterable(found), key=lambda change: change.stamp)
 
     def of_review(self, review_id: str) -> list[Change]:
         """The posts of the review with this id."""
