@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from whyrec.cli.terminal import console, inert
-from whyrec.explain.results import ItemProfile, Quote, Recommendation, Recommendations, Tally
+from whyrec.explain.results import (
+    ItemProfile,
+    Point,
+    Quote,
+    QuotePage,
+    Recommendation,
+    Recommendations,
+    Tally,
+)
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -30,44 +38,61 @@ def show_list(heading: str, result: Recommendations) -> None:
 
 
 def show_recommendation(found: Recommendation) -> None:
-    _show_title(
+    show_title(
         f"{found.rank}. " if found.rank else "", found.item, found.title, f"score {found.score:.2f}"
     )
-    rows: list[tuple[Text, Text]] = []
+    rows = [(styled(""), styled(found.headline, "bold cyan"))] if found.headline else []
     for reason in found.reasons:
         style = "dim" if reason.kind == "other" else ""
         amount = f"{reason.contribution:+.2f}" if reason.contribution else "·"
-        rows.append((_text(amount, style or "cyan"), _text(reason.text, style)))
-    _show_rows(rows + _opinion_rows(found.aspects, found.quotes))
+        rows.append((styled(amount, style or "cyan"), styled(reason.text, style)))
+    show_rows(rows + _card_rows(found))
 
 
 def show_item(profile: ItemProfile) -> None:
     stars = "" if profile.rating is None else f", {profile.rating:.1f} of 5"
-    note = f"{profile.reviews:,} review{'s' * (profile.reviews != 1)}{stars}"
-    _show_title("", profile.item, profile.title, note + " · unavailable" * (not profile.available))
+    note = _counted(profile.reviews, "review") + stars
+    show_title("", profile.item, profile.title, note + " · unavailable" * (not profile.available))
     facts = [
-        (_text(name, "cyan"), _text(_plain(value))) for name, value in profile.attributes.items()
+        (styled(name, "cyan"), styled(_plain(value))) for name, value in profile.attributes.items()
     ]
     summary = [
-        (_text("" if i else "in short", "cyan"), _text(f"“{s}”"))
+        (styled("" if i else "in short", "cyan"), styled(f"“{s}”"))
         for i, s in enumerate(profile.summary)
     ]
-    for rows in (facts, summary, _opinion_rows(profile.aspects, profile.pros + profile.cons)):
+    for rows in (facts, summary, _point_rows(profile.points), _opinion_rows(profile.aspects, [])):
         if rows:
             console().print()
-            _show_rows(rows)
+            show_rows(rows)
+
+
+def show_quotes(page: QuotePage) -> None:
+    shown = f"{page.offset + 1:,} to {page.offset + len(page):,} of" if page else "None of"
+    note = f" {page.withheld:,} of those cannot be quoted." * bool(page.withheld)
+    console().print(
+        f"{shown} {_counted(page.total, 'sentence')}, behind a count of "
+        f"{_counted(page.reviews, 'review')}.{note}",
+        style="bold",
+    )
+    rows = []
+    for quote in page:
+        mark, words = quote_row(quote)
+        stars = None if quote.rating is None else f"{quote.rating:g} of 5"
+        about = ", ".join(filter(None, [quote.aspect, stars, quote.date]))
+        rows.append((mark, words.append(styled(f"  {about}", "dim not italic"))))
+    show_rows(rows)
 
 
 def show_aspects(described: Sequence[dict[str, Any]]) -> None:
     for aspect in described:
         counts = "{reviews:,} reviews: {praise:,} praise, {complaints:,} complain".format(**aspect)
-        _show_title("", aspect["aspect"], None, counts)
+        show_title("", aspect["aspect"], None, counts)
         terms = ", ".join(f"{term} ({count:,})" for term, count in aspect["terms"].items())
-        examples = [_quote_row(Quote(**example)) for example in aspect["examples"]]
-        _show_rows([(_text("terms", "cyan"), _text(terms or "only implied")), *examples])
+        examples = [quote_row(Quote(**example)) for example in aspect["examples"]]
+        show_rows([(styled("terms", "cyan"), styled(terms or "only implied")), *examples])
         console().print()
     if not described:
-        console().print("No aspects: these reviews hold no opinions in English.", style="dim")
+        console().print("No aspects: these reviews hold no opinions that can be read.", style="dim")
 
 
 def _plain(value: object) -> str:
@@ -76,42 +101,60 @@ def _plain(value: object) -> str:
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def _text(words: str, style: str = "") -> "Text":
+def styled(words: str, style: str = "") -> "Text":
     from rich.text import Text
 
     return Text(inert(words), style)
 
 
-def _show_title(prefix: str, item: str, title: str | None, note: str) -> None:
-    line = _text("").append(_text(prefix + (title or item), "bold"))
-    console().print(line.append(_text(f"  {item} · {note}" if title else f"  {note}", "dim")))
+def show_title(prefix: str, item: str, title: str | None, note: str) -> None:
+    line = styled("").append(styled(prefix + (title or item), "bold"))
+    console().print(line.append(styled(f"  {item} · {note}" if title else f"  {note}", "dim")))
+
+
+def _card_rows(found: Recommendation) -> "list[tuple[Text, Text]]":
+    """Quotes that no point holds, such as those on a need, stand under their own counts."""
+    pointed = [quote for point in found.points for quote in point.quotes]
+    others = [quote for quote in found.quotes if quote not in pointed]
+    tallies = [tally for tally in found.aspects if any(q.aspect == tally.aspect for q in others)]
+    return _opinion_rows(tallies, others) + _point_rows(found.points)
+
+
+def _point_rows(points: Sequence[Point]) -> "list[tuple[Text, Text]]":
+    rows = []
+    for point in points:
+        line = styled("").append(styled(f"{point.label}: ", "bold")).append(_counts(point))
+        rows.append((styled("main fault" if point.main_fault else "", "red"), line))
+        rows += map(quote_row, point.quotes)
+    return rows
 
 
 def _opinion_rows(tallies: Sequence[Tally], quotes: Sequence[Quote]) -> "list[tuple[Text, Text]]":
     rows = []
     for tally in tallies:
-        counts = (
-            _text("")
-            .append(f"{tally.praise} praise", "green" if tally.praise else "dim")
-            .append(", ", "dim")
-        )
-        counts.append(
-            f"{tally.complaints} complaint{'s' * (tally.complaints != 1)}",
-            "red" if tally.complaints else "dim",
-        )
-        rows.append((_text(tally.aspect, "bold"), counts))
-        rows += [_quote_row(quote) for quote in quotes if quote.aspect == tally.aspect]
+        rows.append((styled(tally.aspect, "bold"), _counts(tally)))
+        rows += [quote_row(quote) for quote in quotes if quote.aspect == tally.aspect]
     return rows
 
 
-def _quote_row(quote: Quote) -> "tuple[Text, Text]":
-    words = _text(f"“{quote.text}”", "italic")
+def _counts(of: Point | Tally) -> "Text":
+    praise = styled(f"{of.praise:,} praise", "green" if of.praise else "dim")
+    complaints = styled(_counted(of.complaints, "complaint"), "red" if of.complaints else "dim")
+    return styled(", ", "").join([praise, complaints])
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def quote_row(quote: Quote) -> "tuple[Text, Text]":
+    words = styled(f"“{quote.text}”", "italic")
     if quote.start is not None and quote.end is not None:
         words.stylize("underline", quote.start + 1, quote.end + 1)
-    return _text(*MARKS[quote.sentiment]), words
+    return styled(*MARKS[quote.sentiment]), words
 
 
-def _show_rows(rows: "Sequence[tuple[Text, Text]]") -> None:
+def show_rows(rows: "Sequence[tuple[Text, Text]]") -> None:
     from rich.table import Table
 
     grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)

@@ -1,70 +1,59 @@
-"""What reviewers say of each item: counts of praise and complaints, and quotable sentences."""
+"""What reviewers say of each product: its counted verdicts, by topic and by aspect."""
 
-import zlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
 
 import polars as pl
 
-from whyrec.explain.judging import is_credible, is_quotable, quotability
-from whyrec.explain.results import Quote, Tally
+from whyrec.explain.judging import judge, tally
+from whyrec.explain.results import Tally
+from whyrec.explain.topics import Topic, grouping_columns, topics_of
+from whyrec.explain.verdicts import Verdict, verdicts_in
 
-CANDIDATES = 6
-_WORD_BITS = 512
-
-
-class Candidate(NamedTuple):
-    quote: Quote
-    user: str | None
-    words: int
-    """A bit for each word, which is quicker to compare than a set and a tenth of its size."""
+VERDICTS_AT_ONCE = 24
 
 
-@dataclass(slots=True)
-class AspectEvidence:
-    tally: Tally
-    is_thin: bool
-    """Whether it rests on one stray remark, which says little."""
-    praise: list[Candidate] = field(default_factory=list)
-    """The best first, as are the `complaints`."""
-    complaints: list[Candidate] = field(default_factory=list)
+@dataclass(eq=False)
+class Evidence:
+    """One product's. Nothing here depends on moderation, or on who reads it."""
+
+    judged: pl.DataFrame
+    """Its counted mentions, the best to quote first."""
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    """By aspect, the most discussed first."""
+    mentioned: list[str] = field(default_factory=list)
+
+    @cached_property
+    def topics(self) -> list[Topic]:
+        return topics_of(self.judged)
+
+    @cached_property
+    def terms(self) -> dict[str, str]:
+        """The aspect of each term, in lower case."""
+        return dict(
+            self.judged.select(pl.col("term").str.to_lowercase(), "aspect").drop_nulls().rows()
+        )
+
+    def verdicts(self, places: Sequence[int]) -> Iterator[Verdict]:
+        """These rows of `judged`. Most callers stop at one of the first few."""
+        for first in range(0, len(places), VERDICTS_AT_ONCE):
+            yield from verdicts_in(self.judged[places[first : first + VERDICTS_AT_ONCE]])
 
 
-ItemEvidence = dict[str, AspectEvidence]
-
-
-def gather_evidence(mentions: pl.DataFrame) -> dict[str, ItemEvidence]:
-    """Each item's aspects, the most discussed first. `mentions` also has each review's `rating`."""
-    opinions = mentions.lazy().filter(pl.col("aspect").is_not_null(), is_credible())
-    praise, complaints = (
-        pl.col("row").filter(pl.col("sentiment") == s).n_unique() for s in (1, -1)
-    )
-    tallies = (
-        opinions.group_by("item", "aspect")
-        .agg(praise=praise, complaints=complaints)
-        .sort(pl.col("praise") + pl.col("complaints"), "aspect", descending=[True, False])
-    )
-    best = (
-        opinions.filter(is_quotable())
-        .sort(quotability(), "quote", descending=[True, False], maintain_order=True)
-        .unique(["item", "aspect", "sentiment", "row"], keep="first", maintain_order=True)
-        .filter(pl.int_range(pl.len()).over("item", "aspect", "sentiment") < CANDIDATES)
-        .select("item", "user", "aspect", "sentiment", "review", "quote", "start", "end")
-    )
-    evidence: dict[str, ItemEvidence] = {}
-    for item, aspect, *counts in tallies.collect().iter_rows():
-        found = AspectEvidence(Tally(aspect, *counts), is_thin=sum(counts) < 2)
-        evidence.setdefault(item, {})[aspect] = found
-    for item, user, *columns in best.collect().iter_rows():
-        quote = Quote(*columns)
-        found = evidence[item][quote.aspect]
-        side = found.praise if quote.sentiment > 0 else found.complaints
-        side.append(Candidate(quote, user, _word_bits(quote.text)))
-    return evidence
-
-
-def _word_bits(sentence: str) -> int:
-    bits = 0
-    for word in sentence.lower().encode().split():
-        bits |= 1 << zlib.crc32(word.strip(b".,!?")) % _WORD_BITS
-    return bits
+def gather_evidence(mentions: pl.DataFrame, items: Sequence[str]) -> list[Evidence]:
+    """For each of `items`. `mentions` also has each review's columns, and its `name_words`."""
+    judged = judge(mentions).with_columns(**grouping_columns())
+    evidence = {item: Evidence(judged.clear()) for item in items}
+    first = 0
+    for run in judged["item"].rle():
+        evidence[run["value"]].judged = judged.slice(first, run["len"])
+        first += run["len"]
+    tallies = tally(judged.lazy(), "item").select("item", "aspect", "praise", "complaints")
+    for item, aspect, *counts in sorted(
+        tallies.collect().rows(), key=lambda r: (-sum(r[2:]), r[1])
+    ):
+        evidence[item].tallies[aspect] = Tally(aspect, *counts)
+    for item, aspect in sorted(mentions.select("item", "aspect").drop_nulls().unique().rows()):
+        evidence[item].mentioned.append(aspect)
+    return [evidence[item] for item in items]

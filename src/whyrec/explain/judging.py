@@ -5,111 +5,111 @@ These are expressions over a mentions table that also has each review's `rating`
 
 import polars as pl
 
-# How sure the tagger must be of a verdict, and of one that goes against its review's stars.
-SURE, SURE_AGAINST_STARS = 0.6, 0.85
+# How sure the tagger must be to count a verdict, and to count one against its review's stars.
+COUNTED, COUNTED_AGAINST_STARS = 0.6, 0.85
+# How sure it must be to quote a verdict that no other review bears out.
+SURE = 0.85
 
 _text = pl.col("quote")
+_confidence = pl.col("confidence").fill_null(1)
 _is_complaint = pl.col("sentiment") < 0
-# Sentences that could identify their author, or that send the reader elsewhere, are never quoted.
-_PERSONAL = r"(?i)\S@\w+\.\w|https?://|www\.|\bmy name is\b|\b\d{3}[-. ]\d{3}[-. ]\d{4}\b"
-# Often about another product, or about something that did not happen.
+# From -2, for a verdict that its review's stars deny outright, to 2. It is 0 without stars.
+_agreement = ((pl.col("rating") - 3) * pl.col("sentiment")).fill_null(0)
+
+# Mentions from an LLM, a shop's own table or a format-1 folder have no `relevance`. Where one goes
+# against its stars, these English words stand in: they mostly speak of another product.
 _ELSEWHERE = (
-    r"(?i)\b(than|unlike|compared|previous|other|others|another|old|older|used to|if|unless|would"
-    r"|might|hope|hopefully|expect|expected|expecting|wanted|needed|looking for|reviews?|reviewers?"
-    r"|some people|most|usually|without|worried|afraid|thought|tired of|before|instead of)\b"
+    r"(?i)\b(than|unlike|compared|previous(ly)?|others?|another|old|older|used to|if|unless|would"
+    r"|might|expect\w*|wanted|looking for|reviews?|worried|afraid|thought|tired of|instead of"
+    r"|(more|less|most) (expensive|costly)|(expensive|cheap|cheaper) (ones?|brands?|models?)"
+    r"|replac\w+)\b"
 )
-# Where a contented reviewer writes these, the fault is nearly always a rival's, or their own.
-_NOT_ITS_FAULT = (
-    r"(?i)\b((more|less|most) (expensive|costly)|(higher|high)[- ](priced|end)|pricier"
-    r"|(expensive|cheap|cheaper|pricey) (ones?|brands?|models?|versions?|sets?|alternatives?)"
-    r"|previous(ly)?|in the past|(my|the) (old|last|original|stock|other)|other brands?"
-    r"|replace[ds]?|replacing|as a replacement|tired of|my (own )?(fault|mistake))\b"
+# For the same mentions, a second opinion on a complaint.
+_FINDS_FAULT = (
+    r"(?i)n['’]t\b|\b(not|no|never|too|barely|hardly|a bit|a little|wish|bad|poor|weak|cheap|slow"
+    r"|terribl|awful|flimsy|boring|broke|lack|annoy|disappoint|frustrat|problem|fail|difficult)"
 )
-# Words that find fault in any trade. They are a second opinion on the tagger's complaints.
-_FAULT = (
-    r"(?i)n['’]t\b|\b(not|no|never|dont|doesnt|didnt|isnt|cannot|too|only|barely|hardly|a bit"
-    r"|a little|a tad|somewhat|slightly|wish|could (be|have|use)|bad(ly)?|poor(ly)?|wors[et]"
-    r"|terribl[ey]|horribl[ey]|awful|weak|cheap(ly)?|flimsy|bor(ing|ed)|dull|bland|ugly|slow|hard"
-    r"|difficult|useless|mediocre|meh|wrong|broken?|cons?|over-?priced|pricey|expensive"
-    r"|(lack|annoy|disappoint|frustrat|problem|issue|complain|gripe|downside|drawback|fail|suck"
-    r"|unfortunate|defect|flaw|hate|dislike|confus|awkward|clunk|tedious|repetit|inferior)\w*)\b"
-)
-# Leans on the sentence before it.
-_LEANING = (
-    r"(?i)^(and|but|or|so|also|then|however|though|that|which|because|plus|otherwise|again|still"
-    r"|yet|even|both|either|he|she|those|not to mention|besides|instead|except|additionally"
-    r"|aside from|other than that|edit|update)\b"
-)
-_NOT_CAPITALISED, _STARTS_WITH_SYMBOL = r"^[^\p{Lu}]", r"^[^\p{L}\p{N}]"
-_NO_FULL_STOP, _TRAILS_OFF = r"[^.!]$", r"(\?|:|,|\.\.\.?|…)$"
-_MIXED = r"(?i)\b(but|although|though|however|despite|while)\b"
-_UNTIDY = r"\p{Lu}{4,} \p{Lu}{3,}|!!|\.\.|[*_=|#\[\]☐☑♥]|  |[a-z][.,][A-Za-z]{2}|\bi\b"
-_COARSE = r"(?i)\b(fuck\w*|(bull)?shit\w*|crap\w*|bitch\w*|ass|piss\w*|damn\w*)\b"
-_FLAW_COSTS = {
-    _NOT_CAPITALISED: 0.15,
-    _STARTS_WITH_SYMBOL: 0.25,
-    _NO_FULL_STOP: 0.2,
-    _TRAILS_OFF: 0.5,
-    _LEANING: 0.3,
-    _ELSEWHERE: 0.3,
-    _MIXED: 0.1,
-    _UNTIDY: 0.15,
-    _COARSE: 0.6,
+# What makes a sentence read badly by itself, and how much that costs it.
+_FLAWS = {
+    r"^[^\p{Lu}¿¡]": 0.15,
+    r"[^.!]$": 0.15,
+    r"(\?|:|,|\.\.\.?|…)$": 0.5,
+    r"\p{Lu}{4,} \p{Lu}{3,}|!!|\.\.|[*_=|#\[\]]|  |[a-z][.,][A-Za-z]{2}| i ": 0.15,
+    # These lean on the sentence before.
+    r"^(And|But|Or|So|Also|Then|However|Though|That|Which|Because|Plus|Otherwise|Again|Still|Yet"
+    r"|Even|Both|He|She|Those|Besides|Instead|Except|Und|Aber|Auch|Y|Pero|Et|Mais|Maar|Ook|Mas)"
+    r"[ ,]": 0.3,
 }
 
 
-def is_quotable() -> pl.Expr:
-    author = pl.col("user").str.to_lowercase()
-    # An id such as "7" is also a number, and does not identify anyone in a sentence.
-    names_author = (author.str.len_chars() > 3) & _text.str.to_lowercase().str.contains(
-        author, literal=True
-    )
-    return _text.is_not_null() & ~_text.str.contains(_PERSONAL) & ~names_author.fill_null(False)
+def is_counted() -> pl.Expr:
+    """Whether a mention is praise or a complaint of this item. Every count goes by this."""
+    contented = _is_complaint & (_agreement <= -1)
+    unjudged = pl.col("relevance").is_null() & (contented | (_agreement <= -2))
+    elsewhere = pl.when(unjudged).then(_text).str.contains(_ELSEWHERE).fill_null(False)
+    needed = pl.when(_agreement <= -2).then(COUNTED_AGAINST_STARS).otherwise(COUNTED)
+    return (pl.col("sentiment") != 0) & (_confidence >= needed) & ~elsewhere
 
 
-def is_credible() -> pl.Expr:
-    """Whether a mention counts as praise or a complaint of this item.
-
-    A complaint in a contented review is often about something else that its author once owned.
-    """
-    confidence = pl.col("confidence").fill_null(1)
-    against_stars = (pl.col("rating") - 3) * pl.col("sentiment") <= -2
-    contented_complaint = _is_complaint & (pl.col("rating") >= 4)
-    doubts = [
-        against_stars & (confidence < SURE_AGAINST_STARS),
-        _holds(_ELSEWHERE, among=against_stars),
-        _holds(_NOT_ITS_FAULT, among=contented_complaint),
-    ]
-    doubted = pl.any_horizontal(doubts).fill_null(False)
-    return (pl.col("sentiment") != 0) & (confidence >= SURE) & ~doubted
+def certainty() -> pl.Expr:
+    """The tagger's confidence, moved a little by whether the review's stars bear it out."""
+    # Most reviews have four or five stars, so those say less for praise than one does against it.
+    stars = ((pl.col("rating") - 4) * pl.col("sentiment")).clip(-1, 2).fill_null(0)
+    return _confidence + 0.05 * stars
 
 
-def quotability() -> pl.Expr:
-    """Higher for a sentence that is surely about this item, and reads well by itself."""
+def readability() -> pl.Expr:
+    """0 for a whole, tidy sentence of a middling length, and less for others."""
     length = _text.str.len_chars().cast(pl.Float64)
     unbalanced = (_text.str.count_matches(r"[()]") | _text.str.count_matches('"')) % 2 == 1
-    traits = [
-        *((_text.str.contains(pattern), -cost) for pattern, cost in _FLAW_COSTS.items()),
-        (unbalanced, -0.3),
-        (pl.col("term").is_not_null(), 0.05),
-        (_text.str.to_lowercase().str.contains(pl.col("aspect"), literal=True), 0.12),
-        (_holds(_FAULT, among=_is_complaint), 0.25),
-        (_holds(_NOT_ITS_FAULT, among=_is_complaint), -0.3),
-    ]
-    # A verdict that goes against its own review's stars is more often misread.
-    agreement = ((pl.col("rating") - 4) * pl.col("sentiment")).clip(-1, 1)
     return pl.sum_horizontal(
-        1.5 * pl.col("confidence").fill_null(0.9),
-        0.12 * agreement,
-        ((length - 45) / 60).clip(upper_bound=0),
-        ((130 - length) / 200).clip(upper_bound=0),
-        *(trait.cast(pl.Float64) * worth for trait, worth in traits),
+        ((length - 35) / 80).clip(upper_bound=0),
+        ((110 - length) / 200).clip(upper_bound=0),
+        -0.3 * unbalanced,
+        *(-cost * _text.str.contains(pattern) for pattern, cost in _FLAWS.items()),
     )
 
 
-def _holds(pattern: str, *, among: pl.Expr) -> pl.Expr:
-    """Whether the sentence matches. Null for other rows, which are not searched."""
-    return pl.when(among).then(_text).str.contains(pattern)
+def judge(mentions: pl.DataFrame, *, by_item: bool = True) -> pl.DataFrame:
+    """The counted mentions, the best to quote first, with their `certainty`."""
+    sentence = "item", "row", "quote"
+    is_mixed = pl.col("sentiment").min().over(sentence) * pl.col("sentiment").max().over(sentence)
+    unjudged = pl.when(_is_complaint & pl.col("relevance").is_null()).then(_text)
+    is_outspoken = pl.col("opinion_start").is_not_null() | unjudged.str.contains(_FINDS_FAULT)
+    merit = (
+        3 * pl.col("certainty")
+        + readability()
+        + 0.1 * pl.col("term").is_not_null()
+        + 0.25 * is_outspoken.fill_null(False)
+        - 0.3 * pl.col("is_mixed")
+    )
+    return (
+        mentions.lazy()
+        .with_columns(is_mixed=is_mixed < 0)
+        .filter(is_counted())
+        .with_columns(certainty=certainty())
+        .sort(
+            *["item"][:by_item], -merit, "quote", "review_id", nulls_last=True, maintain_order=True
+        )
+        .collect()
+    )
 
 
-is_counted = is_credible
+def tally(mentions: pl.LazyFrame, *by: str) -> pl.LazyFrame:
+    """How many reviews give `praise` and `complaints`, for each aspect and value of `by`.
+
+    `praise_weight` and `complaint_weight` count each review by the confidence of its verdict.
+    """
+    sides = pl.col("sentiment") > 0, pl.col("sentiment") < 0
+    return (
+        mentions.filter(pl.col("aspect").is_not_null(), is_counted())
+        .group_by(*by, "aspect", "sentiment", "row")
+        .agg(_confidence.max())
+        .group_by(*by, "aspect")
+        .agg(
+            praise=sides[0].sum(),
+            complaints=sides[1].sum(),
+            praise_weight=(_confidence * sides[0]).sum(),
+            complaint_weight=(_confidence * sides[1]).sum(),
+        )
+    )

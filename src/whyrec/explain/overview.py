@@ -1,42 +1,60 @@
 """A corpus's aspects at a glance: their terms, counts and examples."""
 
+from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import polars as pl
 
-from whyrec.explain.judging import is_quotable, quotability
-from whyrec.text.features import Features
+from whyrec.data.values.names import name_words
+from whyrec.explain.evidence import Evidence
+from whyrec.explain.judging import judge, tally
+from whyrec.explain.moderation import Moderator
 
 TERMS_SHOWN = 10
 
 
-def describe_aspects(features: Features) -> list[dict[str, Any]]:
+def with_reviews(mentions: pl.DataFrame, reviews: pl.DataFrame) -> pl.DataFrame:
+    """A corpus's mentions, each with what judging and moderation need of its review."""
+    about = reviews.select("review_id", "rating", "time", name_words=name_words(reviews))
+    return mentions.hstack(about[mentions["row"]])
+
+
+def describe_aspects(
+    names: Sequence[str], mentions: pl.DataFrame, moderator: Moderator
+) -> list[dict[str, Any]]:
     """For each aspect: counts of reviews, its terms, and an example of praise and of complaint."""
+    counts = tally(mentions.lazy()).select("aspect", "praise", "complaints").collect()
+    counted = counts.rows_by_key("aspect", unique=True)
     described = []
-    for name in features.aspect_names:
-        mentions = features.mentions.filter(aspect=name).with_columns(
-            rating=pl.lit(None, pl.Float32)
-        )
-        praise, complaints = (mentions.filter(sentiment=side) for side in (1, -1))
-        terms = mentions["term"].drop_nulls().str.to_lowercase().value_counts()
-        examples = [
-            side.filter(is_quotable())
-            .top_k(1, by=[quotability(), "quote"])
-            .select("aspect", "sentiment", "review", pl.col("quote").alias("text"), "start", "end")
-            for side in (praise, complaints)
-        ]
+    for name in names:
+        own = mentions.filter(aspect=name)
+        evidence, examples = Evidence(judge(own, by_item=False)), []
+        for side in (1, -1):
+            places = (evidence.judged["sentiment"] == side).arg_true().to_list()
+            allowed = (v for v in evidence.verdicts(places) if v.is_allowed(moderator, None))
+            examples += [verdict.quoted(name).to_dict() for verdict in islice(allowed, 1)]
+        praise, complaints = counted.get(name, (0, 0))
         described.append(
             {
                 "aspect": name,
-                "reviews": mentions["row"].n_unique(),
-                "praise": praise["row"].n_unique(),
-                "complaints": complaints["row"].n_unique(),
-                "terms": dict(
-                    terms.sort("count", "term", descending=[True, False])
-                    .head(TERMS_SHOWN)
-                    .iter_rows()
-                ),
-                "examples": pl.concat(examples).to_dicts(),
+                "reviews": own["row"].n_unique(),
+                "praise": praise,
+                "complaints": complaints,
+                "terms": _commonest_terms(own, moderator),
+                "examples": examples,
             }
         )
     return described
+
+
+def _commonest_terms(mentions: pl.DataFrame, moderator: Moderator) -> dict[str, int]:
+    terms = (
+        mentions.drop_nulls("term")
+        .group_by(spelling=pl.col("term").str.to_lowercase())
+        .agg(pl.col("term", "name_words", "language").first(), count=pl.len())
+        .sort("count", "spelling", descending=[True, False])
+        .head(10 * TERMS_SHOWN)
+    )
+    shown = terms.filter(moderator.allows(terms.rename({"term": "quote"}))).head(TERMS_SHOWN)
+    return dict(shown.select("spelling", "count").iter_rows())

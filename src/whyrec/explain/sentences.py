@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from whyrec.explain.judging import is_quotable, quotability
+from whyrec.data.values.names import name_words
+from whyrec.explain.judging import readability
+from whyrec.explain.moderation import Moderator
 from whyrec.explain.results import Quote, Tally
 from whyrec.text.sentences import plain_text, split_sentences
 
@@ -13,13 +15,14 @@ SENTENCES_A_TOPIC = 3
 REVIEWS_SEARCHED = 30
 LONGEST_SENTENCE = 400
 
-Said = tuple[list[Tally], list[Quote]]
+OnTopics = tuple[list[Tally], list[Quote]]
 _FOUND = pl.Schema(
     {
         "item": pl.String(),
         "user": pl.String(),
         "review": pl.Int64(),
-        "rating": pl.Float32(),
+        "review_id": pl.String(),
+        "name_words": pl.List(pl.String()),
         "source": pl.UInt32(),
         "quote": pl.String(),
         "term": pl.String(),
@@ -35,7 +38,8 @@ def topic_quotes(
     reviews: pl.DataFrame,
     mentions: pl.DataFrame,
     reader: str | None,
-) -> dict[str, Said]:
+    moderator: Moderator | None = None,
+) -> dict[str, OnTopics]:
     """For each item that has any, a tally and up to three sentences on each topic.
 
     `topics` gives each label's words, the closest first. `reviews` and `mentions` are those of the
@@ -43,11 +47,17 @@ def topic_quotes(
     """
     if reader is not None:
         reviews = reviews.filter(pl.col("user").ne_missing(reader))
-    said: dict[str, Said] = {}
+    if "name_offsets" in reviews:
+        reviews = reviews.with_columns(name_words=name_words(reviews))
+    else:
+        reviews = reviews.with_columns(name_words=None, review_id=None)
+    moderator = moderator or Moderator()
+    said: dict[str, OnTopics] = {}
     used = pl.DataFrame(schema={"item": pl.String, "quote": pl.String})
     for label, words in topics.items():
         pattern = rf"(?i)\b(?:{'|'.join(map(re.escape, words))})\b"
         found = pl.DataFrame(list(_sentences(reviews, words, pattern)), _FOUND, orient="row")
+        found = found.filter(moderator.allows(found))
         opinions = mentions.filter(pl.col("term").str.contains(pattern))
         best = _best(found.join(used, ["item", "quote"], "anti", maintain_order="left"), opinions)
         used = pl.concat([used, best.select("item", "quote")])
@@ -60,7 +70,7 @@ def topic_quotes(
         for (item,), rows in best.group_by("item"):
             tallies, quotes = said.setdefault(item, ([], []))
             tallies.append(Tally(label, counts.get((item, 1), 0), counts.get((item, -1), 0)))
-            columns = rows.select("sentiment", "review", "quote", "start", "end")
+            columns = rows.select("sentiment", "review", "quote", "start", "end", "review_id")
             quotes += [Quote(label, *row) for row in columns.rows()]
     return said
 
@@ -81,7 +91,7 @@ def _sentences(
         .drop_nulls("distance")
         .sort("distance", maintain_order=True)
         .filter(pl.int_range(pl.len()).over("item") < REVIEWS_SEARCHED)
-        .select("item", "user", "review", "rating", "source", "title", "text")
+        .select("item", "user", "review", "review_id", "name_words", "source", "title", "text")
     )
     search = re.compile(pattern)
     for *about, title, text in searched.rows():
@@ -97,13 +107,10 @@ def _best(found: pl.DataFrame, opinions: pl.DataFrame) -> pl.DataFrame:
     """The closest and most readable sentences. Sentiment is reported, and plays no part."""
     verdicts = opinions.group_by("item", "quote").agg(pl.col("sentiment").sum().sign())
     return (
-        found.filter(is_quotable())
-        .with_columns(sentiment=0, confidence=1.0, aspect=pl.lit(None, pl.String))
-        .sort("distance", quotability(), descending=[False, True], maintain_order=True)
+        found.sort("distance", readability(), descending=[False, True], maintain_order=True)
         .unique(["item", "quote"], keep="first", maintain_order=True)
         .unique("source", keep="first", maintain_order=True)
         .filter(pl.int_range(pl.len()).over("item") < SENTENCES_A_TOPIC)
-        .drop("sentiment")
         .join(verdicts, ["item", "quote"], "left", maintain_order="left")
         .with_columns(pl.col("sentiment").fill_null(0))
     )

@@ -1,18 +1,29 @@
 """From scores to cards: recommendations with their reasons and quotes, and items' profiles."""
 
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
 from whyrec.data.corpus import EVENT_KINDS
-from whyrec.explain.quotes import choose_quotes
+from whyrec.explain.headlines import Facts, Headline, Headlines
+from whyrec.explain.judging import is_counted
+from whyrec.explain.languages import messages
+from whyrec.explain.paging import Period
+from whyrec.explain.points import Points, Said, summary_of
 from whyrec.explain.reasons import reasons_for
 from whyrec.explain.results import ItemProfile, Reason, Recommendation
 from whyrec.explain.sentences import topic_quotes
 from whyrec.explain.wording import Wording
 from whyrec.live.state import LiveState
+from whyrec.models.base import Contributions, Part
 from whyrec.query.catalogue import Catalogue
 from whyrec.query.opinions import Opinions
 from whyrec.query.ranker import Ranking
+from whyrec.ranking.histories import PURCHASE, Events
 
 REASONS_SHOWN, REASONS_EXPLAINED = 3, 8
-ASPECTS_SHOWN = 3
 
 
 class Cards:
@@ -26,65 +37,144 @@ class Cards:
         if not items:
             return []
         catalogue, wording = self._catalogue, self._wording(ranking)
+        contributions = ranking.contributions(items)
         reason_count = REASONS_EXPLAINED if in_full else REASONS_SHOWN
-        aspect_count = len(self._opinions.names) if in_full else ASPECTS_SHOWN
-        reasons = reasons_for(items, scores, ranking.contributions(items), wording, reason_count)
-        evidence, on_topics = self._opinions.evidence(items), {}
+        reasons = reasons_for(items, scores, contributions, wording, reason_count)
         for model, history, _ in ranking.sources[:1]:
-            if topics := model.topics(history):
-                ids = [catalogue.ids[item] for item in items]
-                reviews, mentions = self._live.reviews_of(ids), self._live.mentions_of(ids)
-                on_topics = topic_quotes(topics, reviews, mentions, ranking.user)
             for own, item in zip(reasons, items, strict=True):
                 own += [wording.reason(part, 0.0, item) for part in model.remarks(history, item)]
+        headlines = self._headlines(ranking, items, contributions, wording)
         cards = []
-        for i, item in enumerate(items):
-            said = on_topics.get(catalogue.ids[item]) or choose_quotes(
-                evidence[i], ranking.interests, aspect_count, ranking.user
-            )
-            names, links = (catalogue.ids[item], catalogue.titles[item]), catalogue.links(item)
-            cards.append(
-                Recommendation(*names, None, scores[i], reasons[i], *said, **links._asdict())
-            )
+        for i, said in enumerate(self._said(ranking, items, in_full)):
+            item, (headline, source) = items[i], headlines[i]
+            names = catalogue.ids[item], catalogue.titles[item]
+            shown = said.aspects, said.quotes, headline
+            credited = None if source is None else catalogue.ids[source]
+            about = credited, said.points, *catalogue.links(item)
+            cards.append(Recommendation(*names, None, scores[i], reasons[i], *shown, *about))
         return cards
 
-    def unscored(self, item: str, score: float) -> Recommendation:
-        """The card for an item that the model does not know, which `rerank` puts last."""
-        reason = Reason("unknown", score, "It is too new to be ranked, so it keeps its order.")
-        place = self._catalogue.find(item)
-        links = {} if place is None else self._catalogue.links(place)._asdict()
-        title = self._catalogue.title_of(item)
-        return Recommendation(item, title, None, score, [reason], [], [], **links)
+    def brief(self, ranking: Ranking, items: list[int]) -> tuple[list[Headline], list[Said]]:
+        """Only what a shopper reads of each card."""
+        contributions, wording = ranking.contributions(items), self._wording(ranking)
+        headlines = self._headlines(ranking, items, contributions, wording)
+        return headlines, self._said(ranking, items, in_full=False)
 
-    def profile(self, place: int, sentences: int) -> ItemProfile:
-        catalogue = self._catalogue
+    def unscored(self, item: str, score: float, language: str = "en") -> Recommendation:
+        """The card for an item that the model does not know, which `rerank` puts last."""
+        said, place = messages(language), self._catalogue.find(item)
+        reason = Reason("unknown", score, said["reasons"]["unknown"][0] + ".")
+        card = Recommendation(item, self._catalogue.title_of(item), None, score, [reason], [], [])
+        card.headline = (
+            said["headlines"]["look"].format(title=card.title or said["words"]["this"]) + "."
+        )
+        if place is not None:
+            card.url, card.image, card.price = self._catalogue.links(place)
+            card.aspects, card.quotes, card.points = self._opinions.points([place], language)[
+                0
+            ].card()
+        return card
+
+    def profile(
+        self, place: int, sentences: int, period: Period | None = None, language: str = "en"
+    ) -> ItemProfile:
+        catalogue, period = self._catalogue, period or Period()
         item, links = catalogue.ids[place], catalogue.links(place)
-        [evidence] = self._opinions.evidence([place])
-        tallies, quotes = choose_quotes(evidence, [], len(evidence))
-        ratings = self._live.reviews_of([item], with_text=False)["rating"]
+        points = self._opinions.points_in(period, place, language)
+        said = points.page()
+        ratings = period.select(self._live.reviews_of([item], with_text=False))["rating"]
+        rating = round(ratings.sum() / ratings.count(), 2) if ratings.count() else None
+        attributes = catalogue.attributes.of(item)
+        if links.price is not None and "price" in self._live.catalogue.public_attributes:
+            attributes["price"] = links.price
         return ItemProfile(
             item=item,
             title=catalogue.titles[place],
             available=item not in catalogue.unavailable,
             reviews=len(ratings),
-            rating=round(ratings.sum() / ratings.count(), 2) if ratings.count() else None,
-            attributes=catalogue.attributes.of(item),
-            aspects=tallies,
-            pros=[quote for quote in quotes if quote.sentiment > 0],
-            cons=[quote for quote in quotes if quote.sentiment < 0],
-            summary=self._opinions.summary(place, sentences) if sentences > 0 else [],
+            rating=rating,
+            attributes=attributes,
+            aspects=said.aspects,
+            pros=[quote for quote in said.quotes if quote.sentiment > 0],
+            cons=[quote for quote in said.quotes if quote.sentiment < 0],
+            summary=summary_of(said.points, sentences, rating),
+            points=said.points,
+            mentioned=list(points.evidence.mentioned),
             **links._asdict(),
         )
+
+    def _said(self, ranking: Ranking, items: list[int], in_full: bool) -> list[Said]:
+        choose = Points.page if in_full else Points.card
+        every = self._opinions.points(items, "en")
+        said = [choose(points, ranking.interests, ranking.user) for points in every]
+        for model, history, _ in ranking.sources[:1]:
+            if topics := model.topics(history):
+                ids = [self._catalogue.ids[item] for item in items]
+                reviews, mentions = self._live.reviews_of(ids), self._live.mentions_of(ids)
+                counted, moderator = mentions.filter(is_counted()), self._opinions.moderator
+                found = topic_quotes(topics, reviews, counted, ranking.user, moderator)
+                said = [
+                    Said(*found[item], own.points) if item in found else own
+                    for item, own in zip(ids, said, strict=True)
+                ]
+        return said
+
+    def _headlines(
+        self, ranking: Ranking, items: list[int], contributions: Contributions, wording: Wording
+    ) -> list[Headline]:
+        headlines = Headlines(
+            wording,
+            lambda wanted: self._facts(wanted, wording.language),
+            self._catalogue.attributes.shared_values,
+            _purchase_days(ranking.history.events, items),
+            self._praise_for,
+        )
+        return headlines.write(items, contributions)
+
+    def _facts(self, items: list[int], language: str) -> list[Facts]:
+        catalogue, changed, facts = self._catalogue, self._live.changed_items, []
+        for item, points in zip(items, self._opinions.points(items, language), strict=True):
+            # These numbers are the fit's, so they are not given once the reviews have changed.
+            standing = () if catalogue.ids[item] in changed else self._standings[item]
+            facts.append(Facts(points.title, points.praised, *standing))
+        return facts
+
+    def _praise_for(self, item: int, part: Part) -> int:
+        tally = self._opinions.evidence([item])[0].tallies.get(part.aspect or "")
+        return tally.praise if tally and tally.praise > tally.complaints else 0
+
+    @cached_property
+    def _standings(self) -> list[tuple[int, int, float]]:
+        """Each fitted product's customers, ratings and mean rating."""
+        data = self._live.snapshot.data
+        rated = ~np.isnan(data.row_ratings)
+        counts, sums = (
+            np.bincount(data.row_items[rated], weights, data.item_count)
+            for weights in (None, data.row_ratings[rated])
+        )
+        means = (sums / np.maximum(counts, 1)).tolist()
+        return list(zip(self._catalogue.owner_counts, counts.tolist(), means, strict=True))
 
     def _wording(self, ranking: Ranking) -> Wording:
         history, catalogue = ranking.history, self._catalogue
         ratings = dict(zip(history.items.tolist(), history.ratings.tolist(), strict=True))
         ratings |= dict.fromkeys(ranking.disliked, 1.0)
         # The strongest tie to each item is written last, and so is the one that stays.
-        events = sorted(
-            zip(history.events.kinds.tolist(), history.events.items.tolist(), strict=True)
-        )
-        ties = {item: EVENT_KINDS[kind] for kind, item in reversed(events)}
+        events = set(zip(history.events.kinds.tolist(), history.events.items.tolist(), strict=True))
+        ties = {item: EVENT_KINDS[kind] for kind, item in sorted(events, reverse=True)}
         ties |= dict.fromkeys(ranking.cart, "in_cart")
-        shared = catalogue.attributes.shared
-        return Wording(catalogue.ids.__getitem__, catalogue.name, shared, ratings, ties=ties)
+        names = catalogue.ids.__getitem__, catalogue.name, catalogue.attributes.shared
+        return Wording(*names, ratings, ties, "en")
+
+
+def _purchase_days(events: Events, items: list[int]) -> dict[int, list[float]]:
+    """When each of these items was bought, once for each order. NaN where that is unknown."""
+    if not len(events.items):
+        return {}
+    wanted: NDArray[np.bool_] = (events.kinds == PURCHASE) & np.isin(events.items, items)
+    bought = events.at(wanted)
+    orders: dict[int, dict[object, float]] = defaultdict(dict)
+    rows = zip(bought.items.tolist(), bought.orders.tolist(), bought.days.tolist(), strict=True)
+    for item, order, day in rows:
+        orders[item][order if order >= 0 else (day,)] = day
+    return {item: list(days.values()) for item, days in orders.items()}

@@ -11,9 +11,9 @@ from whyrec.query.attributes import Attributes
 from whyrec.query.catalogue import Catalogue
 from whyrec.query.opinions import Opinions
 
-ITEMS_NAMED = 5
+ITEMS_NAMED = 50
 PRIOR_REVIEWS = 10
-VALUES_LISTED = 200
+VALUES_LISTED = 2_000
 
 
 @dataclass(slots=True)
@@ -22,6 +22,8 @@ class ItemTally(Document):
     title: str | None
     praise: int
     complaints: int
+    share: float
+    """The reviews on this list's side, over all its reviews and `PRIOR_REVIEWS` more."""
 
 
 @dataclass(slots=True)
@@ -41,11 +43,13 @@ class Facet(Document):
     values: list[str]
     min: float | None = None
     max: float | None = None
+    total: int = 0
+    """How many values there are, listed or not."""
 
 
 @dataclass(slots=True)
 class Overview(Document):
-    """The counts of reviews, users and items are those of the last fit."""
+    """The count of users is that of the last fit. All else is as it stands now."""
 
     model: str
     version: int | None
@@ -58,21 +62,22 @@ class Overview(Document):
 
 def aspect_overviews(catalogue: Catalogue, opinions: Opinions) -> list[AspectOverview]:
     """The most discussed first."""
-    overviews = []
-    for name, counts in zip(opinions.names, opinions.tallies.swapaxes(0, 1), strict=True):
-        praise, complaints = counts.sum(axis=0, dtype=np.int64).tolist()
+    overviews, counts = [], opinions.counts
+    for column, name in enumerate(opinions.names):
+        sides = np.stack([counts.praise[:, column], counts.complaints[:, column]]).astype(np.int64)
         extremes = []
-        for side in counts.T:
+        for side in sides:
             # By share, or a best seller tops both lists. The added reviews hold back lone remarks.
-            strength = side / (counts.sum(axis=1) + PRIOR_REVIEWS)
-            best = np.argsort(-strength, kind="stable")[:ITEMS_NAMED].tolist()
+            shares = side / (counts.reviews + PRIOR_REVIEWS)
+            best = np.argsort(-shares, kind="stable")[: min(ITEMS_NAMED, np.count_nonzero(side))]
+            rows = zip(best.tolist(), sides.T[best].tolist(), shares[best].tolist(), strict=True)
             extremes.append(
                 [
-                    ItemTally(catalogue.ids[i], catalogue.titles[i], *map(int, counts[i]))
-                    for i in best
-                    if side[i]
+                    ItemTally(catalogue.ids[i], catalogue.titles[i], praise, complaints, share)
+                    for i, (praise, complaints), share in rows
                 ]
             )
+        praise, complaints = sides.sum(axis=1).tolist()
         overviews.append(AspectOverview(name, praise, complaints, *extremes))
     return sorted(overviews, key=lambda aspect: -aspect.praise - aspect.complaints)
 
@@ -87,7 +92,7 @@ def facets(attributes: Attributes) -> list[Facet]:
         else:
             counts = attributes.edges.filter(relation=name).group_by("value").len()
             common = counts.sort("len", "value", descending=[True, False]).head(VALUES_LISTED)
-            found.append(Facet(name, sorted(common["value"], key=str.lower)))
+            found.append(Facet(name, sorted(common["value"], key=str.lower), total=len(counts)))
     return found
 
 
@@ -96,9 +101,9 @@ def overview(live: LiveState, catalogue: Catalogue, opinions: Opinions) -> Overv
     return Overview(
         model=snapshot.recipe.model,
         version=snapshot.version,
-        reviews=len(snapshot.data.corpus.reviews),
+        reviews=int(opinions.counts.reviews.sum(dtype=np.int64)),
         users=snapshot.data.user_count,
-        items=snapshot.data.item_count,
+        items=len(catalogue.ids),
         aspects=aspect_overviews(catalogue, opinions),
         facets=facets(catalogue.attributes),
     )

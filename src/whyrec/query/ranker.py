@@ -130,7 +130,7 @@ class Ranker:
         """Apply the request's dislikes and preferences."""
         if not (ranking.disliked or cares_about or avoids):
             return
-        named = (steering.aspect_named(name, self._opinions) for name in cares_about + avoids)
+        named = (self._opinions.aspect_named(name) for name in cares_about + avoids)
         ranking.interests = [*filter(None, named), *ranking.interests]
         places = np.array(ranking.disliked, np.int32)
         pushes = steering.dislikes(self.closeness(places), places) if len(places) else []
@@ -165,7 +165,7 @@ class Ranker:
         near = np.zeros(self._data.item_count, np.float32)
         if len(history.items):
             [near] = self.closeness(history.items)
-        interests = list(self._opinions.evidence([item])[0])
+        interests = list(self._opinions.evidence([item])[0].tallies)
         scores = np.where(near > 0, near, -np.inf)
         return Ranking(None, history, [], scores, interests, pushes=[(Part("alike", item), near)])
 

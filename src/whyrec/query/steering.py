@@ -1,7 +1,6 @@
 """What a request adds to a model's scores. It is the same for every model, and shows as reasons."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,16 +8,18 @@ from numpy.typing import NDArray
 from whyrec.errors import InputError
 from whyrec.models.base import Part
 from whyrec.query.catalogue import Catalogue
-from whyrec.query.opinions import Opinions
+from whyrec.query.opinions import Counts, Opinions
 from whyrec.ranking.topk import Scores, top_k
 
 Push = tuple[Part, Scores]
 """A part of the score, and its value for every item in units of `spread`."""
 
 SPREAD_RANK = 100
-COMPLAINT_WEIGHT = 2
-# These added reviews keep one stray remark from counting as much as a consensus.
-PRIOR_REVIEWS = 4
+COMPLAINT_WEIGHT = 1.5
+# These added reviews keep a few remarks from counting as much as a consensus.
+PRIOR_REVIEWS = 5
+# About this share of a product's reviews is misread as a verdict on any one aspect.
+MISREAD = 0.02
 
 
 def spread(scores: Scores) -> float:
@@ -47,12 +48,10 @@ def preferences(
     """Each name is an aspect, or else an attribute's value."""
     pushes: list[Push] = []
     for name, sign in [(name, 1) for name in cares_about] + [(name, -1) for name in avoids]:
-        aspect, mask = aspect_named(name, opinions), catalogue.attributes.having(name)
+        aspect, mask = opinions.aspect_named(name), catalogue.attributes.having(name)
         # An attribute's value, such as the tag "Combat", comes before an aspect's mere term.
         if aspect is not None and (aspect.lower() == name.lower() or not mask.any()):
-            praise, complaints = opinions.tallies[:, opinions.names.index(aspect)].T
-            merit = praise * (sign > 0) - COMPLAINT_WEIGHT * complaints
-            verdict = merit / (praise + complaints + PRIOR_REVIEWS)
+            verdict = earned(opinions.counts, opinions.names.index(aspect), sign)[: len(mask)]
             pushes.append((Part("cares_about" if sign > 0 else "avoids", aspect=aspect), verdict))
         elif mask.any():
             pushes.append((Part("wanted_attribute", attribute=name), mask * np.float32(sign)))
@@ -64,12 +63,19 @@ def preferences(
     return pushes
 
 
-def aspect_named(name: str, opinions: Opinions) -> str | None:
-    """The aspect with this name, or else the one that lists it as a term: "cost" is price."""
-    wanted = name.lower()
-    named = (aspect for aspect in opinions.aspects if aspect.name.lower() == wanted)
-    listing = (aspect for aspect in opinions.aspects if wanted in aspect.terms)
-    return next((aspect.name for aspect in chain(named, listing)), None)
+def earned(counts: Counts, aspect: int, sign: int) -> Scores:
+    """How far each product's reviews speak for it on an aspect, from -1 to 1.
+
+    The balance of the verdicts is scaled by their amount, so 45 praises outweigh 7. With a `sign`
+    of -1, only complaints count.
+    """
+    praise, complaints = counts.praise_weight[:, aspect], counts.complaint_weight[:, aspect]
+    verdicts = praise + complaints
+    balance = (praise * (sign > 0) - COMPLAINT_WEIGHT * complaints) / (verdicts + PRIOR_REVIEWS)
+    amount = np.log1p(np.maximum(verdicts - MISREAD * counts.reviews, 0))
+    merit = balance * amount
+    # The scale has a floor, so that the best of a shop's thin evidence is not taken for strong.
+    return np.asarray(merit / max(float(np.abs(merit).max(initial=0)), 1.0), np.float32)
 
 
 def diversify(

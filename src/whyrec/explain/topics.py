@@ -1,0 +1,204 @@
+"""Group one product's verdicts by the feature that they are about."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from statistics import fmean
+from typing import NamedTuple
+
+import polars as pl
+
+from whyrec.explain.vocabulary import REMEMBERED_WORDS, vocabulary
+
+OVERALL = "overall"
+# A phrase such as "pixel art" is a topic apart from "art" once so many reviews use it.
+OWN_TOPIC_FROM = 3
+# How near two features' vectors must be for one to be the other's translation.
+TRANSLATION = 0.6
+# How much a star of difference from the product's mean adds to the weight of a review.
+STAR_WEIGHT = 0.35
+
+_WORD = re.compile(r"[^\W_]+(?:['’]t)?")
+
+
+class _Mention(NamedTuple):
+    place: int
+    row: int
+    sentiment: int
+    rating: float | None
+    aspect: str | None
+    term: str | None
+    language: str | None
+    is_pointed_at: bool
+    """Whether the term follows "this", as the product's own name does."""
+
+
+@dataclass(slots=True)
+class Side:
+    """A topic's praise, or its complaints."""
+
+    places: list[int] = field(default_factory=list)
+    """Rows of the product's judged mentions, the best to quote first."""
+    reviews: int = 0
+    weight: float = 0.0
+    """The reviews, each counting for more the further this side moves the stars."""
+
+
+@dataclass(slots=True)
+class Topic:
+    key: str
+    aspect: str | None
+    features: dict[str | None, str]
+    """The usual spelling of its noun in each language, the most used language first."""
+    is_whole: bool
+    """Whether it is about the product as a whole."""
+    praise: Side
+    complaints: Side
+
+    @property
+    def reviews(self) -> int:
+        return self.praise.reviews + self.complaints.reviews
+
+    def feature(self, language: str | None) -> str | None:
+        return self.features.get(language) or next(iter(self.features.values()), None)
+
+
+def grouping_columns() -> dict[str, pl.Expr]:
+    """What `topics_of` needs besides the judged mentions' own columns."""
+    start, text = pl.col("opinion_start"), pl.col("quote")
+    return {
+        "opinion": pl.when(pl.col("term").is_null()).then(
+            text.str.slice(start, (pl.col("opinion_end") - start).clip(0))
+        ),
+        "before": text.str.head(pl.col("start").clip(0)).str.tail(12).str.to_lowercase(),
+    }
+
+
+def topics_of(judged: pl.DataFrame) -> list[Topic]:
+    """One product's topics, the weightiest first. Each mention is in exactly one."""
+    named: dict[tuple[str, ...], list[_Mention]] = defaultdict(list)
+    implied: list[tuple[tuple[str, ...], _Mention]] = []
+    columns = judged.select("opinion", "before", *_Mention._fields[1:-1])
+    for place, (opinion, before, *rest) in enumerate(columns.rows()):
+        term, language = rest[-2:]
+        mention = _Mention._make((place, *rest, _ends_by_pointing(before, language)))
+        if term is None:
+            implied.append((stems_of(opinion or "", language), mention))
+        else:
+            named[stems_of(term, language)].append(mention)
+    groups = _fold_phrases(named)
+    _add_implied(groups, implied)
+    _merge_translations(groups)
+    ratings = {m.row: m.rating for group in groups.values() for m in group if m.rating is not None}
+    mean = fmean(ratings.values()) if ratings else 0.0
+    topics = [_topic(key, sorted(group), mean) for key, group in groups.items()]
+    return sorted(topics, key=lambda t: (-t.praise.weight - t.complaints.weight, _first_place(t)))
+
+
+@lru_cache(REMEMBERED_WORDS)
+def stems_of(text: str, language: str | None) -> tuple[str, ...]:
+    """What a term or an opinion says in particular. It is empty for "a great product"."""
+    words = vocabulary(language)
+    said = (word for word in _WORD.findall(text.lower().replace("’", "'")) if len(word) > 1)
+    stems = [words.stem(w) for w in said if w not in words.function and w not in words.negations]
+    stems = [words.synonyms.get(s, s) for s in stems if s not in words.general]
+    stems = [stem for stem in dict.fromkeys(stems) if stem not in words.wholes]
+    return tuple([stem for stem in stems if stem not in words.light] or stems)
+
+
+def _ends_by_pointing(before: str | None, language: str | None) -> bool:
+    return (
+        bool(before) and before.rstrip().rpartition(" ")[2] in vocabulary(language).demonstratives
+    )
+
+
+def _fold_phrases(named: dict[tuple[str, ...], list[_Mention]]) -> dict[str, list[_Mention]]:
+    """A rare phrase joins the most judged topic that shares a word with it."""
+    groups: dict[str, list[_Mention]] = defaultdict(list)
+    sizes = {stems: _reviews(mentions) for stems, mentions in named.items()}
+    owners: dict[str, str] = {}
+    for stems in sorted(named, key=lambda s: (len(s) > 1, -sizes[s], s)):
+        key = " ".join(stems) or OVERALL
+        if len(stems) > 1 and sizes[stems] < OWN_TOPIC_FROM:
+            # A phrase's head is its last word in English, German and Dutch, and else its first.
+            head_last = named[stems][0].language in (None, "en", "de", "nl")
+            key = next(
+                (owners[s] for s in (stems[::-1] if head_last else stems) if s in owners), key
+            )
+        if key == " ".join(stems):
+            for stem in stems:
+                owners.setdefault(stem, key)
+        groups[key] += named[stems]
+    return groups
+
+
+def _add_implied(
+    groups: dict[str, list[_Mention]], implied: list[tuple[tuple[str, ...], _Mention]]
+) -> None:
+    """A verdict with no term joins the feature that it names, or its aspect, or its own kind."""
+    features = set(groups)
+    uses = Counter(stem for stems, _ in implied for stem in stems)
+    for stems, mention in implied:
+        if named := [stem for stem in stems if stem in features]:
+            key = named[0]
+        elif mention.aspect is not None:
+            key = " ".join(stems_of(mention.aspect, None)) or mention.aspect
+        else:
+            key = " ".join(stems) or OVERALL
+            if len(stems) > 2:
+                key = max(stems, key=uses.__getitem__)
+        groups[key].append(mention)
+
+
+def _merge_translations(groups: dict[str, list[_Mention]]) -> None:
+    """A feature in another language joins the nearest of those that more reviews speak of."""
+    terms = {key: next((m for m in group if m.term), None) for key, group in groups.items()}
+    nouns = [(key, m) for key, m in terms.items() if m is not None and key != OVERALL]
+    if len({m.language or "en" for _, m in nouns}) < 2:
+        return
+    from whyrec.text.vectors import embed
+
+    nouns.sort(key=lambda noun: (-len(groups[noun[0]]), noun[0]))
+    vectors = embed([(m.term or "").lower() for _, m in nouns])
+    languages = [{m.language or "en"} for _, m in nouns]
+    for place, (key, _) in enumerate(nouns):
+        likeness = vectors[:place] @ vectors[place]
+        near = sorted((likeness >= TRANSLATION).nonzero()[0].tolist(), key=lambda i: -likeness[i])
+        for other in near:
+            if nouns[other][0] in groups and languages[other].isdisjoint(languages[place]):
+                groups[nouns[other][0]] += groups.pop(key)
+                languages[other] |= languages[place]
+                break
+
+
+def _topic(key: str, mentions: list[_Mention], mean_rating: float) -> Topic:
+    spellings = Counter((m.language, m.term.lower()) for m in mentions if m.term)
+    features: dict[str | None, str] = {}
+    for (language, spelling), _ in spellings.most_common():
+        if language not in features:
+            # German writes its nouns with a capital, and an acronym keeps its own.
+            written = next(m.term for m in mentions if m.term and m.term.lower() == spelling)
+            keeps_case = language == "de" or (written.isupper() and len(written) <= 4)
+            features[language] = written if keeps_case else spelling
+    aspect, votes = Counter(m.aspect for m in mentions).most_common(1)[0]
+    pointed_at = sum(m.is_pointed_at for m in mentions)
+    is_whole = key == OVERALL or (aspect is None and 4 * pointed_at >= max(spellings.total(), 1))
+    sides = (_side([m for m in mentions if m.sentiment == s], s, mean_rating) for s in (1, -1))
+    return Topic(key, aspect if 2 * votes > len(mentions) else None, features, is_whole, *sides)
+
+
+def _side(mentions: list[_Mention], sign: int, mean_rating: float) -> Side:
+    ratings = {m.row: m.rating for m in mentions}
+    moves = [sign * (rating - mean_rating) for rating in ratings.values() if rating is not None]
+    weight = len(ratings) + STAR_WEIGHT * max(sum(moves), 0)
+    return Side([m.place for m in mentions], len(ratings), weight)
+
+
+def _reviews(mentions: Iterable[_Mention]) -> int:
+    return len({mention.row for mention in mentions})
+
+
+def _first_place(topic: Topic) -> int:
+    return min(topic.praise.places[:1] + topic.complaints.places[:1])
