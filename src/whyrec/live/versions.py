@@ -126,8 +126,9 @@ def _publish(
             journal.record(verdicts)
     journal.scrub()
     if deletions:
-        for source in filter(None, [export, old and old.read_corpus()]):
-            _forget_text(source.reviews, snapshot)
+        for source in (export, old.read_corpus() if old else None):
+            if source is not None:
+                _forget_text(source.reviews, snapshot)
     if old is not None and not is_clean:
         _keep_without_deleted(old, deletions, folder, device)
     return replace(snapshot, version=version)

@@ -108,7 +108,8 @@ class Catalogue:
 
     def links(self, place: int) -> Links:
         item = self.ids[place]
-        return Links(*self._links.get(item, (None, None)), self.offers.prices.get(item))
+        url, image = self._links.get(item, (None, None))
+        return Links(url, image, self.offers.prices.get(item))
 
     def fitted_places(self, items: Collection[str]) -> list[int]:
         """Each product once. Ids that the model lacks are passed over."""

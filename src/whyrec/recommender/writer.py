@@ -19,7 +19,7 @@ from whyrec.query.catalogue import Catalogue, Id, id_text, user_text
 from whyrec.store.changes import Change
 
 LONGEST_BLOCKED_WORD = 100
-_ROWS = Mapping | list | tuple | Iterator
+_ROWS = (Mapping, list, tuple, Iterator)
 
 
 class Writer:

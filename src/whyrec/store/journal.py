@@ -10,7 +10,7 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -35,6 +35,7 @@ class Journal:
         self.folder = folder and folder.absolute()
         self.path = "" if folder is None else os.fspath(inside(folder, folder / FILE).resolve())
         self._reader: sqlite3.Connection | None = None
+        self._close_reader: Callable[[], object] = lambda: None
         self._files_when_opened: object = None
         self._lock = threading.RLock()
 
