@@ -9,13 +9,13 @@ from typer import Argument, Option, Typer
 
 import whyrec
 from whyrec.cli import cards
+from whyrec.cli.aspects import Language, Since, Until
 from whyrec.cli.options import Cluster, Folder, Json, OptionGroup, panel_option, with_groups
 from whyrec.cli.terminal import print_json, say, warn
 from whyrec.errors import InputError
 
 if TYPE_CHECKING:
     from whyrec.explain.results import Recommendations
-    from whyrec.ranking import Repeats
 
 commands = Typer()
 
@@ -74,18 +74,24 @@ def recommend(
     output: Annotated[
         Path | None, Option(metavar="FILE", help="A .parquet, .csv or .jsonl file.")
     ] = None,
+    explained: Annotated[
+        bool, Option("--explain", help="With --all-users, add headlines and quotes.")
+    ] = False,
     cluster: Cluster = None,
+    language: Language = None,
     as_json: Json = False,
 ) -> None:
     """Recommend items to a user or a visitor, and say why."""
-    if all_users or output or cluster is not None:
+    if all_users or output or explained or cluster is not None:
         if not (all_users and output):
             raise InputError("To write every user's list, give both --all-users and --output FILE.")
         if any([user, liked, disliked, cares_about, avoids, diversity, offset, as_json]):
             raise InputError(
-                "--all-users takes only --output, -k, --repeats, --cluster and filters."
+                "--all-users takes only --output, -k, --repeats, --explain, --language, --cluster "
+                "and filters."
             )
-        count = _write_everyones_lists(folder, output, k, repeats, filters, cluster)
+        options = {"repeats": repeats, "explain": explained, "language": language}
+        count = _write_everyones_lists(folder, output, k, options, filters, cluster)
         say(f"Wrote {count:,} recommendations to {output}.")
         return
     model = whyrec.load(folder)
@@ -99,6 +105,7 @@ def recommend(
         repeats=repeats,
         diversity=diversity,
         offset=offset,
+        language=language,
         **filters.arguments(),
     )
     filters.warn_of_slips(model)
@@ -114,11 +121,14 @@ def together(
     user: User = None,
     k: Count = 10,
     offset: Offset = 0,
+    language: Language = None,
     as_json: Json = False,
 ) -> None:
     """List what completes a cart of these items."""
     model = whyrec.load(folder)
-    result = model.together(items, k, user=user, offset=offset, **filters.arguments())
+    result = model.together(
+        items, k, user=user, offset=offset, language=language, **filters.arguments()
+    )
     filters.warn_of_slips(model, items)
     _show("To go with the cart", result, as_json)
 
@@ -126,11 +136,16 @@ def together(
 @commands.command()
 @with_groups
 def rerank(
-    folder: Folder, items: Items, filters: Filters, user: User = None, as_json: Json = False
+    folder: Folder,
+    items: Items,
+    filters: Filters,
+    user: User = None,
+    language: Language = None,
+    as_json: Json = False,
 ) -> None:
     """Put your own list of items in the best order for a customer."""
     model = whyrec.load(folder)
-    result = model.rerank(user, items, **filters.arguments())
+    result = model.rerank(user, items, language=language, **filters.arguments())
     filters.warn_of_slips(model)
     _show(cards.heading_for(result), result, as_json)
 
@@ -144,11 +159,12 @@ def similar(
     named: ItemOption = None,
     k: Count = 10,
     offset: Offset = 0,
+    language: Language = None,
     as_json: Json = False,
 ) -> None:
     """List the items that are most like one item."""
     model, item = whyrec.load(folder), _one_item(item, named)
-    result = model.similar(item, k, offset=offset, **filters.arguments())
+    result = model.similar(item, k, offset=offset, language=language, **filters.arguments())
     filters.warn_of_slips(model)
     _show(f"Like {model.catalogue.name(model.catalogue.place(item))}", result, as_json)
 
@@ -161,11 +177,12 @@ def explain(
     user: User = None,
     liked: Liked = None,
     disliked: Disliked = None,
+    language: Language = None,
     as_json: Json = False,
 ) -> None:
     """Explain any item's score for any user."""
     result = whyrec.load(folder).explain(
-        user, _one_item(item, named), liked=liked or (), disliked=disliked or ()
+        user, _one_item(item, named), liked=liked or (), disliked=disliked or (), language=language
     )
     if as_json:
         print_json(result.to_dict())
@@ -179,10 +196,15 @@ def item(
     item: ItemArgument = None,
     named: ItemOption = None,
     sentences: Annotated[int, Option(min=0, help="The length of the summary.")] = 3,
+    since: Since = None,
+    until: Until = None,
+    language: Language = None,
     as_json: Json = False,
 ) -> None:
-    """Show an item's aspects, pros and cons."""
-    profile = whyrec.load(folder).item(_one_item(item, named), sentences=sentences)
+    """Show an item's points, aspects and summary."""
+    profile = whyrec.load(folder).item(
+        _one_item(item, named), sentences=sentences, since=since, until=until, language=language
+    )
     if as_json:
         print_json(profile.to_dict())
     else:
@@ -197,19 +219,25 @@ def _show(heading: str, result: "Recommendations", as_json: bool) -> None:
 
 
 def _write_everyones_lists(
-    folder: Path, output: Path, k: int, repeats: "Repeats", filters: Filters, cluster: str | None
+    folder: Path,
+    output: Path,
+    k: int,
+    options: dict[str, Any],
+    filters: Filters,
+    cluster: str | None,
 ) -> int:
     if cluster is not None:
         from whyrec.cluster import recommend_all
 
-        return recommend_all(cluster, folder, output, k, repeats=repeats, **filters.arguments())
+        return recommend_all(cluster, folder, output, k, **options, **filters.arguments())
     from whyrec.data import check_output, write_table
+    from whyrec.query.mailing import quotes_as_json
 
     check_output(output)
     model = whyrec.load(folder)
-    lists = model.recommend_all(k, repeats=repeats, **filters.arguments())
+    lists = model.recommend_all(k, **options, **filters.arguments())
     filters.warn_of_slips(model)
-    write_table(lists, output)
+    write_table(quotes_as_json(lists) if output.suffix.lower() == ".csv" else lists, output)
     return len(lists)
 
 

@@ -12,7 +12,7 @@ from whyrec.cluster.job import Scratch, job_on
 from whyrec.data.sources import PathName, local_path
 from whyrec.errors import InputError, StoreError
 from whyrec.query.catalogue import Id
-from whyrec.query.filters import Where
+from whyrec.query.options import Where
 from whyrec.ranking import Repeats
 from whyrec.recommender.core import Recommender
 from whyrec.recommender.fitting import load
@@ -33,6 +33,8 @@ def recommend_all(
     where: Where | None = None,
     only: Iterable[Id] | None = None,
     exclude: Iterable[Id] = (),
+    explain: bool = False,
+    language: str | None = None,
     task_users: int = 20_000,
 ) -> int:
     """Write a saved model's lists as a folder of Parquet files. Returns the rows written."""
@@ -41,10 +43,11 @@ def recommend_all(
     model = local_path(folder).absolute()
     given = {"repeats": repeats, "where": where, "only": only, "exclude": exclude}
     # Every task needs the whole of a filter, and an iterator could be neither sent nor read twice.
-    filters = {name: list(v) if isinstance(v, Iterator) else v for name, v in given.items()}
+    options = {name: list(v) if isinstance(v, Iterator) else v for name, v in given.items()}
+    options |= {"explain": explain, "language": language}
     with job_on(cluster, out, "lists") as job:
         version, count = job.one("Listing users", _list_users, model, task_users)
-        tasks = [(model, version, number, k, filters) for number in range(count)]
+        tasks = [(model, version, number, k, options) for number in range(count)]
         return sum(job.map("Ranking", _rank, tasks))
 
 
@@ -74,12 +77,12 @@ def _rank(
     version: int | None,
     number: int,
     k: int,
-    filters: dict[str, Any],
+    options: dict[str, Any],
 ) -> int:
     model = _loaded(scratch, folder)
     if model.snapshot.version != version:
         raise StoreError(f"The model in {folder} was replaced midway. Run again.")
     users = scratch.read("users", number)["user"]
-    lists = model.recommend_all(k, users=users.to_list(), **filters)
+    lists = model.recommend_all(k, users=users.to_list(), **options)
     scratch.write("lists", number, lists)
     return len(lists)

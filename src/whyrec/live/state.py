@@ -121,7 +121,7 @@ class LiveState:
     def reviews_of(self, items: Collection[str], *, with_text: bool = True) -> pl.DataFrame:
         """These products' reviews, with `row`, which is negative for one posted since the fit."""
         reviews = self._merge_items(items, with_text).corpus.reviews
-        columns = pl.selectors.by_name(*REVIEW_SCHEMA, "row", require_all=False)
+        columns = pl.selectors.by_name(*REVIEW_SCHEMA, "row", "undated", require_all=False)
         return reviews.with_columns(_own_rows()).select(columns)
 
     def mentions_of(self, items: Collection[str]) -> pl.DataFrame:

@@ -105,7 +105,7 @@ class Cards:
 
     def _said(self, ranking: Ranking, items: list[int], in_full: bool) -> list[Said]:
         choose = Points.page if in_full else Points.card
-        every = self._opinions.points(items, "en")
+        every = self._opinions.points(items, ranking.language)
         said = [choose(points, ranking.interests, ranking.user) for points in every]
         for model, history, _ in ranking.sources[:1]:
             if topics := model.topics(history):
@@ -164,7 +164,7 @@ class Cards:
         ties = {item: EVENT_KINDS[kind] for kind, item in sorted(events, reverse=True)}
         ties |= dict.fromkeys(ranking.cart, "in_cart")
         names = catalogue.ids.__getitem__, catalogue.name, catalogue.attributes.shared
-        return Wording(*names, ratings, ties, "en")
+        return Wording(*names, ratings, ties, ranking.language)
 
 
 def _purchase_days(events: Events, items: list[int]) -> dict[int, list[float]]:

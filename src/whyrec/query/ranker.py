@@ -46,6 +46,8 @@ class Ranking:
     pushes: list[steering.Push] = field(default_factory=list)
     disliked: list[int] = field(default_factory=list)
     cart: list[int] = field(default_factory=list)
+    language: str = "en"
+    """The reader's."""
 
     def push(self, pushes: Iterable[steering.Push], unit: float) -> None:
         for part, values in pushes:
@@ -120,11 +122,13 @@ class Ranker:
                 item = self._catalogue.ids[min(both)]
                 raise InputError(f"The item {item!r} is both liked and disliked.")
             history = history.revised(loved, 5.0, removed=shunned)
-        personalised = not history.is_empty[0]
-        model = self.scorer(slot) if personalised else self.fallback
-        sources, interests = [Source(model, history)], self._opinions.interests(user)
-        scores = model.score(history)[0]
-        return Ranking(user, history, sources, scores, interests, personalised, disliked=shunned)
+        ranking = self._of_history(user, history, slot)
+        ranking.scores, ranking.disliked = ranking.sources[0].model.score(history)[0], shunned
+        return ranking
+
+    def unscored(self, user: str, slot: Slot) -> Ranking:
+        """Enough to explain a list that has been ranked already."""
+        return self._of_history(user, self._live.history(user), slot)
 
     def steer(self, ranking: Ranking, cares_about: list[str], avoids: list[str]) -> None:
         """Apply the request's dislikes and preferences."""
@@ -168,6 +172,12 @@ class Ranker:
         interests = list(self._opinions.evidence([item])[0].tallies)
         scores = np.where(near > 0, near, -np.inf)
         return Ranking(None, history, [], scores, interests, pushes=[(Part("alike", item), near)])
+
+    def _of_history(self, user: str | None, history: Histories, slot: Slot) -> Ranking:
+        personalised = not history.is_empty[0]
+        sources = [Source(self.scorer(slot) if personalised else self.fallback, history)]
+        scores, interests = np.empty(0, np.float32), self._opinions.interests(user)
+        return Ranking(user, history, sources, scores, interests, personalised)
 
     @cached_property
     def _scored(self) -> Mask:

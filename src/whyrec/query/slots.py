@@ -70,7 +70,11 @@ class Slots:
             left_out = {*excluded, *catalogue.unavailable, *(catalogue.ids[i] for i in fitted)}
             kept = set(wanted if only is None else only) - left_out
             lowest = min([0.0, *scores])
-            cards += [self._cards.unscored(item, lowest) for item in wanted if item in kept]
+            cards += [
+                self._cards.unscored(item, lowest, ranking.language)
+                for item in wanted
+                if item in kept
+            ]
         return _listed(ranking, cards, 0)
 
     def explanation(self, ranking: Ranking, item: Id) -> Recommendation:

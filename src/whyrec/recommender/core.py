@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Self
 import polars as pl
 
 from whyrec.data import Source
-from whyrec.explain.results import ItemProfile, Recommendation, Recommendations
+from whyrec.explain.languages import language_code
+from whyrec.explain.paging import Moment, Period
+from whyrec.explain.results import ItemProfile, Point, QuotePage, Recommendation, Recommendations
 from whyrec.live import versions
 from whyrec.live.migration import open_snapshot
 from whyrec.live.state import LiveState
-from whyrec.query import browsing, bulk
+from whyrec.query import browsing, bulk, mailing
 from whyrec.query.attributes import Mask
 from whyrec.query.browsing import Customer, Listing, Rated
 from whyrec.query.cards import Cards
@@ -21,6 +23,7 @@ from whyrec.query.catalogue import Catalogue, Id, id_text, id_texts, user_text
 from whyrec.query.filters import Where
 from whyrec.query.opinions import Opinions
 from whyrec.query.overview import Overview, overview
+from whyrec.query.quotes import Quotes
 from whyrec.query.ranker import Ranker, Ranking, slot_for
 from whyrec.query.slots import Filters, Page, Slots
 from whyrec.ranking import Histories, Lists, Repeats
@@ -48,6 +51,7 @@ class Recommender:
         self.opinions = Opinions(self.live, self.catalogue)
         self._ranker = Ranker(self.live, self.catalogue, self.opinions)
         self._cards = Cards(self.live, self.catalogue, self.opinions)
+        self._quotes = Quotes(self.live, self.catalogue, self.opinions)
         self._slots = Slots(self.catalogue, self._ranker, self._cards)
 
     def __repr__(self) -> str:
@@ -71,6 +75,7 @@ class Recommender:
         exclude: Iterable[Id] = (),
         diversity: float = 0.0,
         offset: int = 0,
+        language: str | None = None,
     ) -> Recommendations:
         """The best `k` products for a user, after the first `offset`, with reasons and quotes.
 
@@ -78,10 +83,12 @@ class Recommender:
         `cares_about` and `avoids` name aspects or attribute values. `repeats` is "exclude",
         "include" or "only", for what they have bought or reviewed. `where`, `only` and `exclude`
         filter before the list is cut: `where` is as `{"brand": "Boss", "price": {"max": 20}}`, or
-        as `["brand=Boss", "price<=20"]`. `diversity` goes from 0 to 1.
+        as `["brand=Boss", "price<=20"]`. `diversity` goes from 0 to 1. `language` is the
+        reader's: en, de, es, fr, nl or pt.
         """
         page, filters = Page(k, offset), Filters(where, only, exclude)
         ranking = self._rank(user, repeats, liked, disliked)
+        ranking.language = language_code(language)
         self._ranker.steer(ranking, id_texts(cares_about), id_texts(avoids))
         return self._slots.best(ranking, page, filters, repeats, diversity)
 
@@ -94,10 +101,12 @@ class Recommender:
         only: Iterable[Id] | None = None,
         exclude: Iterable[Id] = (),
         offset: int = 0,
+        language: str | None = None,
     ) -> Recommendations:
         """Up to `k` products like this one, the nearest first, with a score of at most 1."""
         self.catch_up()
         ranking = self._ranker.for_item(self.catalogue.place(item))
+        ranking.language = language_code(language)
         return self._slots.best(ranking, Page(k, offset), Filters(where, only, exclude))
 
     def together(
@@ -110,6 +119,7 @@ class Recommender:
         only: Iterable[Id] | None = None,
         exclude: Iterable[Id] = (),
         offset: int = 0,
+        language: str | None = None,
     ) -> Recommendations:
         """What completes a cart of `items`. Unknown ids are passed over.
 
@@ -117,6 +127,7 @@ class Recommender:
         """
         self.catch_up()
         ranking = self._ranker.for_cart(items, _user(user))
+        ranking.language = language_code(language)
         return self._slots.best(ranking, Page(k, offset), Filters(where, only, exclude), "include")
 
     def rerank(
@@ -127,19 +138,28 @@ class Recommender:
         where: Where | None = None,
         only: Iterable[Id] | None = None,
         exclude: Iterable[Id] = (),
+        language: str | None = None,
     ) -> Recommendations:
         """Your own list of `items`, such as search results, in the best order for this user.
 
         Bought and unknown items come back too. Only stock and the filters remove any.
         """
         ranking = self._rank(user, "include")
+        ranking.language = language_code(language)
         return self._slots.reranked(ranking, items, Filters(where, only, exclude))
 
     def explain(
-        self, user: Id | None, item: Id, *, liked: Sequence[Id] = (), disliked: Sequence[Id] = ()
+        self,
+        user: Id | None,
+        item: Id,
+        *,
+        liked: Sequence[Id] = (),
+        disliked: Sequence[Id] = (),
+        language: str | None = None,
     ) -> Recommendation:
         """Why this item scores as it does for this user, on every aspect that its reviews cover."""
         ranking = self._rank(user, "exclude", liked, disliked)
+        ranking.language = language_code(language)
         self._ranker.steer(ranking, [], [])
         return self._slots.explanation(ranking, item)
 
@@ -152,14 +172,20 @@ class Recommender:
         where: Where | None = None,
         only: Iterable[Id] | None = None,
         exclude: Iterable[Id] = (),
+        explain: bool = False,
+        language: str | None = None,
     ) -> pl.DataFrame:
         """Every user's list, or those of `users`: `user`, `item`, `rank` and `score`.
 
-        Ids that have no history are left out.
+        `explain` adds each card's `headline` and `quotes`. Ids that have no history are left out.
         """
         allowed = self.allowed(where, only, exclude)
         wanted = None if users is None else list(map(user_text, id_texts(users)))
-        return bulk.all_lists(self.live, self._ranker, wanted, Page(k).k, allowed, repeats)
+        lists = bulk.all_lists(self.live, self._ranker, wanted, Page(k).k, allowed, repeats)
+        if not explain:
+            return lists
+        parts = self.live, self._ranker, self.opinions, self._cards
+        return mailing.with_explanations(lists, *parts, repeats, language_code(language))
 
     def lists(
         self, histories: Histories, k: int, allowed: Mask, repeats: Repeats = "exclude"
@@ -179,10 +205,48 @@ class Recommender:
 
     # Looking around
 
-    def item(self, item: Id, *, sentences: int = 3) -> ItemProfile:
-        """An item's aspects, pros and cons, and a summary of its reviews in so many `sentences`."""
+    def item(
+        self,
+        item: Id,
+        *,
+        sentences: int = 3,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        language: str | None = None,
+    ) -> ItemProfile:
+        """An item's points, aspects, pros and cons, and a summary in so many `sentences`.
+
+        `since` and `until` are dates, both included, and keep only that period's reviews.
+        """
         self.catch_up()
-        return self._cards.profile(self.catalogue.place(item), sentences)
+        place, period = self.catalogue.place(item), Period.of(since, until)
+        return self._cards.profile(place, sentences, period, language_code(language))
+
+    def quotes(
+        self,
+        item: Id | None = None,
+        *,
+        aspect: str | None = None,
+        point: str | Point | None = None,
+        sentiment: int | None = None,
+        k: int = 20,
+        offset: int = 0,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        language: str | None = None,
+    ) -> QuotePage:
+        """The sentences behind a count, the best first: `k` of them, after the first `offset`.
+
+        `point` is one of the item's points, or its key. `sentiment` is 1 for praise and -1 for
+        complaints. Without an item, they are the whole shop's on one `aspect`.
+        """
+        self.catch_up()
+        page, period = Page(k, offset), Period.of(since, until)
+        place = None if item is None else self.catalogue.place(item)
+        found = self._quotes.matching(
+            place, aspect, point, sentiment, period, language_code(language)
+        )
+        return found.page(None if place is None else self.catalogue.ids[place], page.k, page.offset)
 
     def search(self, query: str, k: int = 10, offset: int = 0) -> list[Listing]:
         """Products with every word of `query` in their title or id, the most chosen first."""
