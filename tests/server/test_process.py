@@ -10,6 +10,11 @@ from pathlib import Path
 import httpx
 
 import whyrec
+from tests.server.keys import KEY, ORIGIN, OWNER, SECRET, TOKEN
+from whyrec.server.tokens import customer_token
+
+PUBLIC = ("--token", TOKEN, "--public-key", KEY, "--allow-origin", ORIGIN)
+CHECKS = "not_a_server_error,response_schema_conformance,status_code_conformance"
 
 
 def test_nothing_acknowledged_is_lost_across_workers_a_refit_and_a_kill(start, folder, until):
@@ -67,17 +72,47 @@ def test_a_port_in_use_or_a_missing_model_is_one_line(run, folder, tmp_path):
         assert words in line
 
 
-def test_schemathesis_finds_no_server_error(start, folder, tmp_path):
-    with start("serve", folder) as server:
-        command = [
-            Path(sys.executable).with_name("schemathesis"),
-            "run",
-            f"{server.url}/openapi.json",
-        ]
-        command += [
-            "--checks",
-            "not_a_server_error,response_schema_conformance,status_code_conformance",
-        ]
+def test_the_rate_limit_is_for_each_shopper_behind_a_proxy(start, folder):
+    def status(shopper):
+        headers = {"Origin": ORIGIN, "X-Forwarded-For": shopper}
+        url = f"{server.url}/v1/public/item?key={KEY}&item=tent-1"
+        return httpx.get(url, headers=headers, timeout=60, trust_env=False).status_code
+
+    with start("serve", folder, *PUBLIC, "--rate-limit", 1) as server:
+        # A proxy adds the address that it saw after any that the client claims.
+        shoppers = ["192.0.2.1", "192.0.2.2", "192.0.2.3, 192.0.2.1"]
+        assert [status(shopper) for shopper in shoppers] == [200, 200, 429]
+
+
+def test_schemathesis_finds_no_server_error(start, folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("WHYREC_SIGNING_SECRET", SECRET)
+    # Without real keys and ids, hardly any request would get past the first check.
+    (tmp_path / "schemathesis.toml").write_text(
+        f"""
+        headers = {{ Authorization = "Bearer {TOKEN}" }}
+        [[operations]]
+        include-path-regex = "^/v1/public/"
+        headers = {{ Origin = "{ORIGIN}", Authorization = "Bearer {customer_token("a", SECRET)}" }}
+        parameters = {{ key = "{KEY}" }}
+        [[operations]]
+        include-path-regex = "/(item|quotes|ask|similar|explanation)$"
+        parameters = {{ item = "tent-1" }}
+        """
+    )
+    flags = *PUBLIC, "--rate-limit", 10**6, "--compare", "popular"
+    with start("serve", folder, *flags) as server:
+        command = [Path(sys.executable).with_name("schemathesis"), "run"]
+        command += [f"{server.url}/openapi.json", "--checks", CHECKS]
         command += ["--phases", "coverage,fuzzing", "--max-examples", "10", "--seed", "0"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        metrics = httpx.get(f"{server.url}/metrics", headers=OWNER, trust_env=False).text
     assert done.returncode == 0, done.stdout
+    for route in (
+        "public/list",
+        "public/item",
+        "public/quotes",
+        "public/ask",
+        "quotes",
+        "together",
+    ):
+        assert f'route="/v1/{route}",status="200"' in metrics, route

@@ -12,6 +12,7 @@ from whyrec.recommender.core import Recommender
 ListMethod = Literal["recommend", "similar", "together", "rerank"]
 _SLOTS: dict[str, Slot] = {"similar": "similar", "together": "cart", "rerank": "rerank"}
 _TRIES = 5
+_QUICK_ITEMS = 50
 
 
 class ListCall(NamedTuple):
@@ -27,6 +28,13 @@ class ListCall(NamedTuple):
         if self.arguments.get("need"):
             return "need"
         return _SLOTS.get(self.method, "again" if self.get("repeats") == "only" else "home")
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether it is a short list that needs no search of the reviews, and no steering."""
+        named = sum(len(self.get(name) or ()) for name in ("items", "liked", "only", "exclude"))
+        is_steered = any(map(self.get, ("need", "cares_about", "avoids", "disliked", "diversity")))
+        return not is_steered and (self.get("k") or 0) + named <= _QUICK_ITEMS
 
     def get(self, name: str) -> Any:
         return self.arguments.get(name)

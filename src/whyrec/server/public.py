@@ -13,9 +13,11 @@ from whyrec.query.filters import conditions_in
 from whyrec.recommender.core import Recommender
 from whyrec.server import public_schemas as schemas
 from whyrec.server.problems import status_of
+from whyrec.server.queries import QueryReader
 from whyrec.server.schemas import Done
 from whyrec.server.service import Service
 
+_LIST_QUERY = QueryReader(schemas.PublicListRequest)
 _UNKNOWN = "There is no such product on sale."
 _PROBLEMS = {404: _UNKNOWN, 422: "The request cannot be met as it is.", 503: "Try again later."}
 
@@ -23,13 +25,12 @@ _PROBLEMS = {404: _UNKNOWN, 422: "The request cannot be met as it is.", 503: "Tr
 def public_routes(service: Service) -> APIRouter:
     router = APIRouter(tags=["Shoppers"])
 
-    @router.get("/list", response_model=schemas.PublicList)
-    def shoppers_list(
-        request: Request, asked: Annotated[schemas.PublicListRequest, Query()]
-    ) -> Response:
+    @router.get("/list", response_model=schemas.PublicList, openapi_extra=_LIST_QUERY.openapi)
+    async def shoppers_list(request: Request) -> Response:
         """A list for the customer whose token is given, or for a visitor."""
+        asked = _LIST_QUERY.read(request)
         with _discreet(service) as model:
-            found, list_id, _ = service.serve(_list_call(model, request.user, asked))
+            found, list_id, _ = await service.serve(_list_call(model, request.user, asked))
         fields = {
             "list_id": list_id,
             "slot": asked.slot,

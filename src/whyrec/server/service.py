@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from anyio import to_thread
+
 from whyrec.errors import StoreError
 from whyrec.experiments.activity import owner_of
 from whyrec.experiments.arms import NO_EXPERIMENT, Arm, Experiment
@@ -22,7 +24,8 @@ log = logging.getLogger("uvicorn.error")
 
 class Served(NamedTuple):
     found: Recommendations
-    list_id: str
+    list_id: str | None
+    """None for a preview."""
     arm: Arm
 
 
@@ -66,17 +69,15 @@ class Service:
     def folder(self) -> Path:
         return self._main.folder
 
-    def serve(self, call: ListCall) -> Served:
-        """Make a shopper's list with the model of their arm, and note that it was served."""
-        arm = self._arm_of(call.user)
-        if arm != "other":
-            found = call.made_by(self.model)
-        elif self._other is None:
-            found = popular_list(call, self.model)
-        else:
-            found = other_models_list(call, self._other.model, self.model)
-        items = [each.item for each in found]
-        return Served(found, self.recorder.served(call.user, arm, call.slot, items), arm)
+    async def serve(self, call: ListCall, preview: bool = False) -> Served:
+        """Make a list with the model of its customer's arm, and note that it was served.
+
+        A quick list is made in the event loop. Threads would share one interpreter, so they would
+        only add their switches to its time, and finish lists out of turn.
+        """
+        if call.is_quick:
+            return self._serve(call, preview)
+        return await to_thread.run_sync(self._serve, call, preview)
 
     def copy_deletions(self) -> None:
         """Note the erasures and deletions in the other arm's folder, for its next fit."""
@@ -98,6 +99,19 @@ class Service:
     def flush(self) -> None:
         with self._logging("Served lists, clicks and views are not being recorded."):
             self.recorder.flush(self.model)
+
+    def _serve(self, call: ListCall, preview: bool) -> Served:
+        if preview:
+            return Served(call.made_by(self.model), None, "main")
+        arm = self._arm_of(call.user)
+        if arm != "other":
+            found = call.made_by(self.model)
+        elif self._other is None:
+            found = popular_list(call, self.model)
+        else:
+            found = other_models_list(call, self._other.model, self.model)
+        items = [each.item for each in found]
+        return Served(found, self.recorder.served(call.user, arm, call.slot, items), arm)
 
     def _arm_of(self, user: str | None) -> Arm:
         if user is None:
