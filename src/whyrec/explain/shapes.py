@@ -27,7 +27,7 @@ _MONEY = "[$€£]|R\\$|US\\$"
 _QUANTITY = re.compile(
     rf"[~+#<>-]?(?P<before>{_MONEY})?(?:{_AMOUNT})"
     rf"(?:(?:[x×/](?:{_AMOUNT})){{1,2}}|-(?:{_MONEY})?(?:{_AMOUNT}))?"
-    rf"(?P<after>[$€£%°+'ºª½²]*)-?(?P<unit>[{LETTER}]+(?:['/-][{LETTER}]+)*)?"
+    rf"(?P<after>[$€£%°+ºª½²]*|'\d{{0,2}})-?(?P<unit>[{LETTER}]+(?:['/-][{LETTER}]+)*)?"
 )
 _MODEL = re.compile(
     r"(?:[A-Z]{1,5}|[A-Za-z][a-z]{0,2}|i[A-Z][a-z]{2,4})-?[A-Z]?\d{1,4}(?:\.\d)?-?[A-Za-z]{0,3}\d?\+?(?:'s|-[A-Za-z]{3,})?"
@@ -46,6 +46,7 @@ _LEFT_BLANK = re.compile(
 def tokens_of(sentence: str) -> list[str]:
     """What stands between spaces and punctuation. A mark inside a token stays there."""
     bare = _STRESSED.sub(r"\1", sentence.removeprefix("* "))
+    bare = _run_on().sub(" ", bare)
     pieces = (piece.lstrip("'‘¿¡+-").rstrip(".!?'-") for piece in _BREAK.split(bare))
     return [piece for piece in pieces if piece]
 
@@ -66,7 +67,7 @@ def _is_ordinary(token: str) -> bool:
 def _has_safe_numbers(sentence: str, tokens: list[str]) -> bool:
     """Amounts, years, sizes and model names are safe. Other numbers are, if short and few."""
     bare = in_a_row = 0
-    for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
+    for token, following in pairwise([*tokens, ""]):
         parts = token.lower().split("-")
         if all(part in _listed("numbers") for part in parts):
             in_a_row += len(parts)
@@ -133,6 +134,13 @@ def _is_house_number(token: str, following: str) -> bool:
 
 def _digits(text: str) -> int:
     return sum(map(str.isdigit, text))
+
+
+@cache
+def _run_on() -> re.Pattern[str]:
+    """A sentence's end with no space after it, before a word that ends no link, such as "the"."""
+    openings = "|".join(["i", *sorted(word for word in _listed("function") if len(word) > 2 and word != "com")])
+    return re.compile(rf"(?i)(?<=\w\w)[.!?]+(?=(?:{openings})[ ,'])")
 
 
 @cache
