@@ -1,51 +1,55 @@
-"""A point's label: the few words of one reviewer that most others on that side bear out."""
+"""A point's label: the few words of one reviewer that the others on that side bear out."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from whyrec.explain.topics import stems_of
 from whyrec.explain.verdicts import Verdict
 from whyrec.explain.vocabulary import Vocabulary, vocabulary
 
-LONGEST_LABEL = 7
+LONGEST_LABEL = 6
 # A label may go on to the end of its clause, if that is no further than this many words.
 TAIL = 2
 # The share of a side's reviews that must use a word before the label says it for all of them.
-SUPPORT = 0.25
+SUPPORT = 0.4
 
 _TOKEN = re.compile(r"[^\W_]+(?:['’/.-][^\W_]+)*|\S")
 
 
-def label_of(verdicts: Sequence[Verdict], is_allowed: Callable[[Verdict], bool]) -> str | None:
-    """`verdicts` are on one side of one topic. None if no phrase speaks for enough of them."""
-    phrases = [(verdict, phrase) for verdict in verdicts for phrase in phrases_of(verdict)]
-    said = [
-        set(stems_of(phrase, v.language)) - set(stems_of(v.term or "", v.language))
-        for v, phrase in phrases
-    ]
-    uses = Counter(
-        stem
-        for stem, _ in {
-            (s, v.review_id) for (v, _), own in zip(phrases, said, strict=True) for s in own
-        }
-    )
-    reviews = len({verdict.review_id for verdict in verdicts})
-    needed = 1 if reviews <= 2 else max(2, SUPPORT * reviews)
-    same_words = Counter(phrase.lower() for _, phrase in phrases)
+def label_of(
+    verdicts: Sequence[Verdict], noun: str | None, is_allowed: Callable[[Verdict], bool]
+) -> str | None:
+    """`verdicts` are one side of a topic, in one language. The label must hold the topic's `noun`.
 
-    def merit(place: int) -> float:
-        verdict, phrase = phrases[place]
-        support = sum(uses[stem] for stem in said[place]) / reviews
-        length = len(phrase.split())
-        return support + same_words[phrase.lower()] / reviews + verdict.certainty - 0.2 * length
+    None if no phrase speaks for enough of them.
+    """
+    words = vocabulary(verdicts[0].language)
+    subject = set(words.stems(noun or ""))
+    reviews: dict[str | None, set[str]] = {}
+    for verdict in verdicts:
+        reviews.setdefault(verdict.review_id, set()).update(words.stems(verdict.quote or ""))
+    uses = Counter(stem for stems in reviews.values() for stem in stems)
+    needed = 1 if len(reviews) <= 2 else max(2, SUPPORT * len(reviews))
 
-    # A phrase with no particular word, such as "great sound", is true of the whole side.
-    borne_out = [i for i, own in enumerate(said) if all(uses[stem] >= needed for stem in own)]
-    for place in sorted(borne_out, key=lambda i: (not said[i], -merit(i))):
-        if is_allowed(phrases[place][0]):
-            return sentence_case(phrases[place][1], phrases[place][0].language)
-    return None
+    ranked = []
+    for verdict in verdicts:
+        for phrase in phrases_of(verdict):
+            stems = set(words.stems(phrase))
+            # A word with no detail, such as "great", is true of the whole side.
+            particular = stems - subject - words.general - words.wholes
+            length = len(phrase.split())
+            if (
+                subject < stems
+                and (particular or length > 1)
+                and all(uses[stem] >= needed for stem in particular)
+            ):
+                support = sum(uses[stem] for stem in stems - subject) / len(reviews)
+                says_what = bool(particular) + (bool(noun) or not stems.isdisjoint(words.wholes))
+                merit = says_what + support + verdict.certainty - 0.1 * (2 * length - len(stems))
+                ranked.append((merit, phrase, verdict))
+    ranked.sort(key=lambda candidate: -candidate[0])
+    best = next((phrase for _, phrase, verdict in ranked if is_allowed(verdict)), None)
+    return best and capitalised(_without_emphasis(best, words))
 
 
 def phrases_of(verdict: Verdict) -> list[str]:
@@ -54,62 +58,70 @@ def phrases_of(verdict: Verdict) -> list[str]:
     There is none where that would be long, or would change its meaning out of context.
     """
     text, words = verdict.quote or "", vocabulary(verdict.language)
-    spans = (verdict.start, verdict.end), (verdict.opinion_start, verdict.opinion_end)
-    marked = [(start, end) for start, end in spans if start is not None and end is not None]
-    start, end = (
-        min((s for s, _ in marked), default=0),
-        max((e for _, e in marked), default=len(text)),
-    )
     tokens = list(_TOKEN.finditer(text))
     plain = [token[0].lower().replace("’", "'") for token in tokens]
-    inside = [
-        i for i, t in enumerate(tokens) if t.end() > start and t.start() < end and t[0][0].isalnum()
-    ]
-    if not inside:
+    if not (marked := _marked(verdict, tokens)):
         return []
-    first, last = inside[0], inside[-1]
+    first, last = marked[0], marked[-1]
     opens, closes = _clause(plain, first, last, words)
     if verdict.opinion_start is None:
         # With no opinion marked, only a whole short sentence is sure to hold it.
-        if closes < len(plain) - 2 or opens > 0:
+        if opens > 0 or closes < len(plain) - 2:
             return []
         first, last = opens, closes
     # "Not" and "wish" belong to the opinion, wherever in the clause they stand.
-    first = next(
-        (i for i in range(opens, first) if plain[i] in words.negations | words.hedges), first
-    )
+    turning = words.negations | words.hedges
+    first = next((i for i in range(opens, first) if plain[i] in turning), first)
     last = next((i for i in range(closes, last, -1) if plain[i] in words.negations), last)
     if first > opens and plain[first - 1] in words.excess:
         first -= 1
-    while first < inside[0] and plain[first] in words.articles:
+    while first < last and plain[first] in words.articles:
         first += 1
-    if any(not word[0].isalnum() or word in words.conjunctions for word in plain[first : last + 1]):
+    if not all(_is_in_clause(word, words) for word in plain[first : last + 1]):
         return []
     ends = [last] if plain[last] not in words.function or last == closes else []
     if last < closes <= last + TAIL:
         ends.append(closes)
-    return [
-        text[tokens[first].start() : tokens[stop].end()]
-        for stop in ends
-        if stop - first < LONGEST_LABEL and (stop > first or verdict.term is None)
+    spans = [
+        (tokens[first].start(), tokens[end].end()) for end in ends if end - first < LONGEST_LABEL
     ]
+    return [" ".join(text[start:end].split()) for start, end in spans]
 
 
-def sentence_case(phrase: str, language: str | None = None) -> str:
-    if language != "de" and (phrase.istitle() or (phrase.isupper() and len(phrase) > 4)):
-        phrase = phrase.lower()
+def capitalised(phrase: str) -> str:
+    """A name such as "iPod" stays as it is."""
     return phrase if phrase[1:2].isupper() else phrase[:1].upper() + phrase[1:]
+
+
+def _marked(verdict: Verdict, tokens: list[re.Match[str]]) -> list[int]:
+    """The words from the term to the opinion, or all of them where neither is marked."""
+    ends = (verdict.start, verdict.end, verdict.opinion_start, verdict.opinion_end)
+    known = [end for end in ends if end is not None] or [0, len(verdict.quote or "")]
+    start, end = min(known), max(known)
+    return [
+        i for i, t in enumerate(tokens) if t.end() > start and t.start() < end and t[0][0].isalnum()
+    ]
 
 
 def _clause(plain: list[str], first: int, last: int, words: Vocabulary) -> tuple[int, int]:
     """The first and last token of the clause that holds these."""
-
-    def continues(place: int) -> bool:
-        inside = 0 <= place < len(plain)
-        return inside and plain[place][0].isalnum() and plain[place] not in words.conjunctions
-
-    while continues(first - 1):
+    while first > 0 and _is_in_clause(plain[first - 1], words):
         first -= 1
-    while continues(last + 1):
+    while last + 1 < len(plain) and _is_in_clause(plain[last + 1], words):
         last += 1
     return first, last
+
+
+def _is_in_clause(token: str, words: Vocabulary) -> bool:
+    return token[0].isalnum() and token not in words.conjunctions
+
+
+def _without_emphasis(phrase: str, words: Vocabulary) -> str:
+    """A headline's capitals and a shouted word are put in lower case. An acronym is not."""
+    if words.language != "de" and phrase.istitle():
+        return phrase.lower()
+    shouted = (
+        w.lower() if w.isupper() and words.is_common(w.lower()) and len(w) > 3 else w
+        for w in phrase.split()
+    )
+    return phrase.lower() if phrase.isupper() else " ".join(shouted)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from whyrec.explain.evidence import VERDICTS_AT_ONCE, Evidence
 from whyrec.explain.judging import SURE
-from whyrec.explain.labels import label_of, sentence_case
+from whyrec.explain.labels import capitalised, label_of
 from whyrec.explain.languages import messages
 from whyrec.explain.moderation import Moderator
 from whyrec.explain.results import Point, Quote, Tally
@@ -112,17 +112,13 @@ class Points:
     def feature(self, topic: Topic) -> str | None:
         """The topic's noun, if a shopper may see it."""
         if topic.key not in self._features:
-            noun = topic.feature(self._language)
+            noun = topic.feature(self._language) or ""
             uses = (
                 v
                 for v in self._verdicts(*_sides(topic))
-                if (v.term or "").lower() == (noun or "").lower()
+                if v.term and v.term.lower() == noun.lower()
             )
-            is_safe = noun and any(
-                v.is_allowed(self.moderator, self.title, noun)
-                and (v.quote is None or self.allows(v) or topic.reviews > 1)
-                for v in islice(uses, 3)
-            )
+            is_safe = noun and any(map(self._allows_term, uses))
             self._features[topic.key] = noun if is_safe else None
         return self._features[topic.key]
 
@@ -178,12 +174,14 @@ class Points:
             quotes = [quote for quote in (praise, complaints.get(topic.key)) if quote]
             counts = topic.praise.reviews, topic.complaints.reviews
             about = topic.aspect, self.feature(topic), topic is fault
-            points.append(Point(topic.key, self._label(topic) or "", *counts, quotes, *about))
+            points.append(
+                Point(topic.public_key, self._label(topic) or "", *counts, quotes, *about)
+            )
         return points
 
     def _quote(self, topic: Topic, side: Side, quoted: _Quoted) -> Quote | None:
         best = next(filter(quoted.takes, self._quotable(side)), None)
-        return None if best is None else best.quoted(self.heading(topic), topic.key)
+        return None if best is None else best.quoted(self.heading(topic), topic.public_key)
 
     def _quotable(self, side: Side) -> Iterator[Verdict]:
         """A verdict that no other review bears out must be a sure one."""
@@ -202,11 +200,11 @@ class Points:
             if side.reviews >= AGREEMENT * topic.reviews:
                 verdicts = list(islice(self._verdicts(side), VERDICTS_AT_ONCE))
                 own = [v for v in verdicts if v.language == verdicts[0].language]
-                label = label_of(own, self.allows)
+                label = label_of(own, topic.feature(own[0].language), self.allows)
             if label is None and topic.key == OVERALL:
                 label = messages(self._language)["words"]["overall"]
             label = label or self.feature(topic) or topic.aspect
-            self._labels[topic.key] = label and sentence_case(label, "de")
+            self._labels[topic.key] = label and capitalised(label)
         return self._labels[topic.key]
 
     def _verdicts(self, *sides: Side) -> Iterator[Verdict]:
@@ -225,6 +223,16 @@ class Points:
 
     def allows(self, verdict: Verdict) -> bool:
         return verdict.is_allowed(self.moderator, self.title)
+
+    def _allows_term(self, verdict: Verdict) -> bool:
+        """Of a sentence that is withheld, no more than one plain word is shown."""
+        term = verdict.term or ""
+        is_plain = verdict.quote is None or (
+            term.isalpha() and (term.islower() or verdict.start == 0 or verdict.language == "de")
+        )
+        return verdict.is_allowed(self.moderator, self.title, term) and (
+            is_plain or self.allows(verdict)
+        )
 
     @cached_property
     def _foreign(self) -> frozenset[int]:

@@ -139,7 +139,9 @@ def _digits(text: str) -> int:
 @cache
 def _run_on() -> re.Pattern[str]:
     """A sentence's end with no space after it, before a word that ends no link, such as "the"."""
-    openings = "|".join(["i", *sorted(word for word in _listed("function") if len(word) > 2 and word != "com")])
+    openings = "|".join(
+        ["i", *sorted(word for word in _listed("function") if len(word) > 2 and word != "com")]
+    )
     return re.compile(rf"(?i)(?<=\w\w)[.!?]+(?=(?:{openings})[ ,'])")
 
 

@@ -1,6 +1,6 @@
 """Group one product's verdicts by the feature that they are about."""
 
-import re
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -19,8 +19,10 @@ OWN_TOPIC_FROM = 3
 TRANSLATION = 0.6
 # How much a star of difference from the product's mean adds to the weight of a review.
 STAR_WEIGHT = 0.35
-
-_WORD = re.compile(r"[^\W_]+(?:['’]t)?")
+# People write "this camera" of the product, and "the zoom" of its parts.
+POINTED_AT = 0.2
+# A verdict on nothing in particular tells a shopper less than the stars do.
+OVERALL_WEIGHT = 0.4
 
 
 class _Mention(NamedTuple):
@@ -31,6 +33,8 @@ class _Mention(NamedTuple):
     aspect: str | None
     term: str | None
     language: str | None
+    opinion: tuple[str | None, int | None]
+    """The sentence, and where the opinion starts in it."""
     is_pointed_at: bool
     """Whether the term follows "this", as the product's own name does."""
 
@@ -61,6 +65,11 @@ class Topic:
     def reviews(self) -> int:
         return self.praise.reviews + self.complaints.reviews
 
+    @property
+    def public_key(self) -> str:
+        """The key itself is made of reviewers' words, which nobody has moderated."""
+        return f"{zlib.crc32(self.key.encode()):08x}"
+
     def feature(self, language: str | None) -> str | None:
         return self.features.get(language) or next(iter(self.features.values()), None)
 
@@ -80,10 +89,12 @@ def topics_of(judged: pl.DataFrame) -> list[Topic]:
     """One product's topics, the weightiest first. Each mention is in exactly one."""
     named: dict[tuple[str, ...], list[_Mention]] = defaultdict(list)
     implied: list[tuple[tuple[str, ...], _Mention]] = []
-    columns = judged.select("opinion", "before", *_Mention._fields[1:-1])
-    for place, (opinion, before, *rest) in enumerate(columns.rows()):
+    columns = judged.select("opinion", "before", "quote", "opinion_start", *_Mention._fields[1:-2])
+    for place, (opinion, before, quote, start, *rest) in enumerate(columns.rows()):
         term, language = rest[-2:]
-        mention = _Mention._make((place, *rest, _ends_by_pointing(before, language)))
+        mention = _Mention._make(
+            (place, *rest, (quote, start), _ends_by_pointing(before, language))
+        )
         if term is None:
             implied.append((stems_of(opinion or "", language), mention))
         else:
@@ -94,16 +105,14 @@ def topics_of(judged: pl.DataFrame) -> list[Topic]:
     ratings = {m.row: m.rating for group in groups.values() for m in group if m.rating is not None}
     mean = fmean(ratings.values()) if ratings else 0.0
     topics = [_topic(key, sorted(group), mean) for key, group in groups.items()]
-    return sorted(topics, key=lambda t: (-t.praise.weight - t.complaints.weight, _first_place(t)))
+    return sorted(topics, key=_precedence)
 
 
 @lru_cache(REMEMBERED_WORDS)
 def stems_of(text: str, language: str | None) -> tuple[str, ...]:
     """What a term or an opinion says in particular. It is empty for "a great product"."""
     words = vocabulary(language)
-    said = (word for word in _WORD.findall(text.lower().replace("’", "'")) if len(word) > 1)
-    stems = [words.stem(w) for w in said if w not in words.function and w not in words.negations]
-    stems = [words.synonyms.get(s, s) for s in stems if s not in words.general]
+    stems = [words.synonyms.get(s, s) for s in words.stems(text) if s not in words.general]
     stems = [stem for stem in dict.fromkeys(stems) if stem not in words.wholes]
     return tuple([stem for stem in stems if stem not in words.light] or stems)
 
@@ -140,8 +149,13 @@ def _add_implied(
     """A verdict with no term joins the feature that it names, or its aspect, or its own kind."""
     features = set(groups)
     uses = Counter(stem for stems, _ in implied for stem in stems)
+    judged = {
+        m.opinion: key for key, group in groups.items() for m in group if m.opinion[1] is not None
+    }
     for stems, mention in implied:
-        if named := [stem for stem in stems if stem in features]:
+        if not stems and mention.opinion in judged:
+            key = judged[mention.opinion]  # "great" says nothing beside "great sound"
+        elif named := [stem for stem in stems if stem in features]:
             key = named[0]
         elif mention.aspect is not None:
             key = " ".join(stems_of(mention.aspect, None)) or mention.aspect
@@ -176,17 +190,28 @@ def _merge_translations(groups: dict[str, list[_Mention]]) -> None:
 def _topic(key: str, mentions: list[_Mention], mean_rating: float) -> Topic:
     spellings = Counter((m.language, m.term.lower()) for m in mentions if m.term)
     features: dict[str | None, str] = {}
-    for (language, spelling), _ in spellings.most_common():
+    # One stray term does not name a topic that is otherwise implied, such as "easy to use".
+    is_named = 5 * spellings.total() >= len(mentions) and key != OVERALL
+    for (language, spelling), _ in sorted(spellings.items(), key=_fullest) if is_named else ():
         if language not in features:
             # German writes its nouns with a capital, and an acronym keeps its own.
             written = next(m.term for m in mentions if m.term and m.term.lower() == spelling)
             keeps_case = language == "de" or (written.isupper() and len(written) <= 4)
-            features[language] = written if keeps_case else spelling
+            features[language] = " ".join((written if keeps_case else spelling).split())
     aspect, votes = Counter(m.aspect for m in mentions).most_common(1)[0]
     pointed_at = sum(m.is_pointed_at for m in mentions)
-    is_whole = key == OVERALL or (aspect is None and 4 * pointed_at >= max(spellings.total(), 1))
+    is_whole = (
+        key == OVERALL
+        or pointed_at > (POINTED_AT if aspect is None else 2 * POINTED_AT) * spellings.total()
+    )
     sides = (_side([m for m in mentions if m.sentiment == s], s, mean_rating) for s in (1, -1))
     return Topic(key, aspect if 2 * votes > len(mentions) else None, features, is_whole, *sides)
+
+
+def _fullest(spelling: tuple[tuple[str | None, str], int]) -> float:
+    """ "Battery life" is preferred to "battery" unless that is used more than twice as often."""
+    (_, words), count = spelling
+    return -count * (2 if count > 1 and len(words.split()) == 2 else 1)
 
 
 def _side(mentions: list[_Mention], sign: int, mean_rating: float) -> Side:
@@ -200,5 +225,7 @@ def _reviews(mentions: Iterable[_Mention]) -> int:
     return len({mention.row for mention in mentions})
 
 
-def _first_place(topic: Topic) -> int:
-    return min(topic.praise.places[:1] + topic.complaints.places[:1])
+def _precedence(topic: Topic) -> tuple[float, int]:
+    weight = topic.praise.weight + topic.complaints.weight
+    first_place = min(topic.praise.places[:1] + topic.complaints.places[:1])
+    return -weight * (OVERALL_WEIGHT if topic.key == OVERALL else 1), first_place

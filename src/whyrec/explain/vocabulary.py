@@ -20,6 +20,8 @@ COMMON_WORDS = 5_000
 ENOUGH_KNOWN = 0.75
 REMEMBERED_WORDS = 200_000
 
+_WORD = re.compile(r"[^\W_]{2,}(?:'t)?")
+
 
 class Vocabulary:
     """Every word is in lower case."""
@@ -50,6 +52,7 @@ class Vocabulary:
         self.addressing: list[str] = lists["addressing"]
         """Patterns that, as `people` do, lead to words about a person."""
         self._extra = self._set("extra") | self.function | self.negations | self.units
+        self._unstemmed = self.function | self.negations
         self._stemming = threading.Lock()
         self.stem = lru_cache(REMEMBERED_WORDS)(self._stem)
 
@@ -103,6 +106,11 @@ class Vocabulary:
     def phrases(self) -> list[str]:
         """Patterns of safe words that together abuse, identify someone or lead elsewhere."""
         return [*self._lists["abuse"], *self._lists["private"], *self._lists["elsewhere"]]
+
+    def stems(self, text: str) -> list[str]:
+        """Of a text's words, without function words and negations."""
+        words = _WORD.findall(text.lower().replace("’", "'"))
+        return [self.stem(word) for word in words if word not in self._unstemmed]
 
     def known(self, words: list[str]) -> list[str]:
         """Those that the dictionary has."""

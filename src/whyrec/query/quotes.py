@@ -53,7 +53,7 @@ class Quotes:
     ) -> QuoteList:
         topics = points.evidence.topics
         if key is not None:
-            topics = [t for t in topics if t.key == key] or points.labelled(key)
+            topics = [t for t in topics if t.public_key == key] or points.labelled(key)
         if aspect is not None and aspect not in self._opinions.names:
             # A quote on no shop-wide aspect is headed by its point's feature.
             if own := [t for t in topics if t.aspect is None and _is_named(t, aspect, points)]:
@@ -63,7 +63,7 @@ class Quotes:
         topic_at = {i: t for t in topics for i in (*t.praise.places, *t.complaints.places)}
         places = sorted(topic_at)
         found = [
-            (verdict, verdict.aspect or points.heading(topic_at[place]), topic_at[place].key)
+            (verdict, verdict.aspect or points.heading(topic_at[place]), topic_at[place].public_key)
             for place, verdict in zip(
                 places, verdicts_in(points.evidence.judged[places]), strict=True
             )
