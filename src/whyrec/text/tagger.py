@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from whyrec.text.language import is_english
+from whyrec.text.english_check import is_english
 from whyrec.text.sentences import sentence_places
 from whyrec.text.tokens import ASSETS, Tokens, tokenize, tokenizer, vocabulary
 

@@ -24,8 +24,8 @@ class Tokens:
 
 
 @cache
-def tokenizer() -> Tokenizer:
-    return Tokenizer.from_file(str(ASSETS / "tokenizer.json"))
+def tokenizer(name: str = "tokenizer") -> Tokenizer:
+    return Tokenizer.from_file(str(ASSETS / f"{name}.json"))
 
 
 @cache
@@ -40,3 +40,10 @@ def tokenize(texts: list[str]) -> Tokens:
     ids = np.fromiter(chain.from_iterable(e.ids for e in encodings), np.int32)
     places = chain.from_iterable(chain.from_iterable(e.offsets for e in encodings))
     return Tokens(ids, lengths, np.fromiter(places, np.int32).reshape(-1, 2))
+
+
+def token_ids(texts: list[str], name: str) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """Only the `ids` and `lengths` of `tokenize`, which is quicker."""
+    encodings = tokenizer(name).encode_batch_fast(texts, add_special_tokens=False)
+    ids = np.fromiter(chain.from_iterable(e.ids for e in encodings), np.int32)
+    return ids, np.fromiter(map(len, encodings), np.int64, len(encodings))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from scipy.sparse import csr_array
 
-from whyrec.text.tokens import ASSETS, tokenize
+from whyrec.text.tokens import ASSETS, token_ids
 
 _BATCH = 20_000
 
@@ -24,10 +24,9 @@ def embed(texts: Sequence[str]) -> NDArray[np.float32]:
     table = _table()
     vectors = np.empty((len(texts), table.shape[1]), np.float32)
     for first in range(0, len(texts), _BATCH):
-        tokens = tokenize(list(texts[first : first + _BATCH]))
-        ends = np.r_[0, np.cumsum(tokens.lengths)]
-        ones = np.ones(len(tokens.ids), np.float32)
-        counts = csr_array((ones, tokens.ids, ends), (len(tokens.lengths), len(table)))
+        ids, lengths = token_ids(list(texts[first : first + _BATCH]), "vectors")
+        ones, ends = np.ones(len(ids), np.float32), np.r_[0, np.cumsum(lengths)]
+        counts = csr_array((ones, ids, ends), (len(lengths), len(table)))
         vectors[first : first + _BATCH] = directions(counts @ table)
     return vectors
 
