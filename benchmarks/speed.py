@@ -2,7 +2,7 @@
 
     python -m benchmarks.speed DATA [PART ...]
 
-The parts are interfaces, start, fit, lists, scale and text. The last takes the longest.
+The parts are interfaces, start, fit, lists, scale, shop, journal and text. The last takes the longest.
 """
 
 import itertools
@@ -16,6 +16,7 @@ from pathlib import Path
 import polars as pl
 
 import whyrec
+from benchmarks import synthetic
 from whyrec.recommender.fitting import prepare
 
 WHYREC = [sys.executable, "-m", "whyrec"]
@@ -94,6 +95,8 @@ def interfaces(data, work):
         users, items = model.users[:300], model.catalogue.ids[:100]
         calls = {
             "recommend": [(model.recommend, user) for user in users],
+            "together": [(model.together, pair) for pair in itertools.pairwise(items)],
+            "rerank": [(model.rerank, user, items[:20]) for user in users],
             "similar": [(model.similar, item) for item in items],
             "explain": [(model.explain, *pair) for pair in zip(users, items, strict=False)],
             "item": [(model.item, item) for item in items],
@@ -103,7 +106,7 @@ def interfaces(data, work):
                 f"{name}: model.{verb}",
                 sum(seconds(lambda c=c: c[0](*c[1:])) for c in each) / len(each),
             )
-        for verb in ("similar", "item"):
+        for verb in ("similar", "together", "item"):
             show(f"{name}: whyrec {verb}", *process(*WHYREC, verb, folder, items[0], repeats=2))
         subprocess.run([sys.executable, "-m", "benchmarks.serving", folder], check=True)
 
@@ -174,6 +177,33 @@ def scale(data, work):
     fit_synthetic(work, 10_000_000, 1_000_000, 200_000)
 
 
+def shop(data, work):
+    """A large shop's nightly fit. Its reviews have stars alone: `text` measures the reading."""
+    make = [sys.executable, "-m", "benchmarks.synthetic"]
+    process(*make, reviews := work / "reviews.parquet", 1_000_000, 500_000, 50_000)
+    process(*make, events := work / "events.parquet", 10_000_000, 1_000_000, 50_000, "--events")
+    measured = process(*WHYREC, "fit", reviews, "--interactions", events, "--out", work / "shop")
+    show("whyrec fit: 1 million reviews, 10 million events", *measured)
+
+
+def journal(data, work):
+    """A model before and after a million events are posted to it."""
+    folder, size = work / "posted", (20_000, 2_000)
+    model = whyrec.fit(synthetic.interactions(200_000, *size), out=folder)
+    users, starting = model.users[::40], "import sys, whyrec; whyrec.load(sys.argv[1]).warm()"
+    for state in ("empty journal", "1 million posted"):
+        show(f"{state}: load and warm", *process(sys.executable, "-c", starting, folder, repeats=2))
+        model = whyrec.load(folder)
+        model.warm()
+        for visit in ("first", "next"):
+            took = sorted(seconds(lambda u=user, m=model: m.recommend(u)) for user in users)
+            show(f"{state}: a customer's {visit} list, median", took[len(took) // 2])
+        if state == "empty journal":
+            batches = synthetic.events(1_000_000, *size).iter_slices(50_000)
+            took = seconds(lambda b=batches, m=model: list(map(m.add_events, b)))
+            show("posting 1 million events", took)
+
+
 def text(data, work):
     for rows in (100_000, 1_000_000):
         os.environ["WHYREC_CACHE"] = str(work / f"cache-{rows}")
@@ -181,7 +211,9 @@ def text(data, work):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (interfaces, start, fit, lists, scale, text)}
+    parts = {
+        part.__name__: part for part in (interfaces, start, fit, lists, scale, shop, journal, text)
+    }
     with tempfile.TemporaryDirectory() as scratch:
         for part in sys.argv[2:] or parts:
             parts[part](Path(sys.argv[1]), Path(scratch))

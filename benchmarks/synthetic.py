@@ -1,6 +1,6 @@
 """Seeded synthetic shops of any size, with long-tailed users and items.
 
-python -m benchmarks.synthetic OUT.parquet ROWS USERS ITEMS [--text]
+python -m benchmarks.synthetic OUT.parquet ROWS USERS ITEMS [--text | --events]
 """
 
 import sys
@@ -49,5 +49,23 @@ def interactions(rows, users, items, *, text=False, seed=0):
     return table
 
 
+def events(rows, users, items, *, seed=1):
+    """Views, carts and repeated purchases. One customer's purchases in a month are an order."""
+    rng = np.random.default_rng(seed)
+    pairs = interactions(rows // 2, users, items, seed=seed).select("user", "item")
+    month, length = rng.integers(38, size=rows), 2_600_000
+    kinds = pl.Series(["view", "cart", "purchase"]).gather(rng.choice(3, rows, p=[0.6, 0.1, 0.3]))
+    order = pl.format("{}-{}", "user", pl.Series(month))
+    return pairs[rng.integers(len(pairs), size=rows)].with_columns(
+        event=kinds,
+        time=pl.from_epoch(
+            pl.Series(1_600_000_000 + month * length + rng.integers(600, size=rows))
+        ),
+        order=pl.when(kinds == "purchase").then(order),
+    )
+
+
 if __name__ == "__main__":
-    interactions(*map(int, sys.argv[2:5]), text="--text" in sys.argv).write_parquet(sys.argv[1])
+    size = map(int, sys.argv[2:5])
+    is_events, text = "--events" in sys.argv, "--text" in sys.argv
+    (events(*size) if is_events else interactions(*size, text=text)).write_parquet(sys.argv[1])

@@ -13,7 +13,10 @@ CATALOGUE = pl.DataFrame(
         ("tee-1", "tee", "T-S-RED", None, "S", "red", 10.0, 3, None),
         ("tee-2", "tee", "T-L-BLUE", None, "L", "blue", 30.0, 3, None),
         ("tee-3", "tee", "T-S-BLUE", None, "S", "blue", 8.0, 0, None),
-        *((name, None, None, name.title(), None, None, 5.0, 9, 2.0) for name in ("tea", "pot", "gum")),
+        *(
+            (name, None, None, name.title(), None, None, 5.0, 9, 2.0)
+            for name in ("tea", "pot", "gum")
+        ),
     ],
     ["item", "parent", "sku", "title", "size", "colour", "price", "stock", "cost"],
     orient="row",

@@ -33,7 +33,9 @@ def write(folder, model):
     shop.delete_user("Gone@Example.com")
     shop.update_items({"item": "mug", "attributes": {"price": 7}})
     shop = shop.refit()
-    shop.add_reviews([{"user": "Late@Example.com", "item": "tee", "text": "The quality is superb."}])
+    shop.add_reviews(
+        [{"user": "Late@Example.com", "item": "tee", "text": "The quality is superb."}]
+    )
     shop.add_reviews([{"user": "cy", "item": "cap"}])
     shop.delete_review("bob", "tee")
     shop.delete_review(review=6)
