@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from whyrec.data import attribute_edges, read_corpus
+from whyrec.data import attribute_edges, column_name, read_corpus
 from whyrec.errors import InputError, WhyrecWarning
 
 REVIEWS = [{"user": "ann", "item": "0"}]
@@ -13,7 +13,7 @@ ITEM = {
     "Age Rating": "PG",
     "release_date": "Jan 4, 2018",
     "price": "$1,299.00",
-    "avg_rating": 4.5,
+    "average_rating": 4.5,
     "reviewCount": 12,
     "salesRank": {"Home": 3},
     "also_bought": ["1"],
@@ -37,27 +37,34 @@ def test_only_descriptive_columns_are_used():
             "item": "0",
             "title": "Salt & pepper",
             "description": None,
+            "url": None,
+            "image": "https://example.com/a.png",
+            "published": None,
+            "available": None,
             "brand": "Acme",
             "categories": ["Home", "Kitchen", "Gifts"],
             "age_rating": "PG",
             "release_date": 2018,
             "price": 1299,
+            "cost_per_item": 3,
+            "margin": 0.4,
+            "supplier_name": "Secret Ltd",
         }
     ]
     assert corpus.report["attributes_left_out"] == {
         **dict.fromkeys(
-            ["avg_rating", "reviewcount", "salesrank", "also_bought"], "records an outcome"
+            ["average_rating", "reviewcount", "salesrank", "also_bought"], "records an outcome"
         ),
-        **dict.fromkeys(["cost_per_item", "margin", "supplier_name"], "looks private"),
-        "imurl": "is an id, a link or a shop's setting",
         "details": "holds nested records",
     }
+    assert corpus.report["hidden_attributes"] == ["cost_per_item", "margin", "supplier_name"]
     assert set(corpus.graph["relation"]) == set(corpus.report["attributes"])
 
 
 def test_named_attributes_are_the_only_ones():
     corpus = read_corpus(REVIEWS, items=[ITEM], attributes=["supplier name", "brand"])
     assert corpus.graph.rows() == [("0", "brand", "Acme"), ("0", "supplier_name", "Secret Ltd")]
+    assert corpus.public_attributes == ("brand", "supplier_name")
     with pytest.raises(InputError, match="no 'colour' column"):
         read_corpus(REVIEWS, items=[ITEM], attributes=["colour"])
 
@@ -131,3 +138,66 @@ def test_a_graph_is_used_whole(saved):
     assert corpus.graph.rows() == [("0", "also_bought", "007"), ("m.1", "cost", "NA")]
     assert corpus.entity_names.rows() == [("m.1", "Ann")]
     assert corpus.report["skipped"] == {"graph row with no tail": 1}
+
+
+def test_only_known_or_named_attributes_are_public():
+    public = ["Marke", "Couleur", "Talla", "Materiaal", "Categoria", "Product Type", "Weight (kg)"]
+    others = ["costprice", "FOB price", "Factory", "Lieferant", "Price 2", "vendor", "Brand margin"]
+    items = [{"item": "0", "Preis": "9,50"} | dict.fromkeys([*public, *others], "7")]
+    corpus = read_corpus(REVIEWS, items=items)
+    assert corpus.report["hidden_attributes"] == list(map(column_name, others))
+    assert corpus.items["price"].to_list() == [9.5]
+    assert "factory" in read_corpus(REVIEWS, items=items, show=["Factory"]).public_attributes
+
+
+def on_sale(**columns):
+    items = pl.DataFrame(columns).with_row_index("item")
+    table = read_corpus(REVIEWS, items=items).items
+    return (table["published"].fill_null(True) & table["available"].fill_null(True)).to_list()
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("status", ["Active", "archived"]),
+        ("available", [True, False]),
+        ("Availability", ["in stock", "out_of_stock"]),
+        ("Stock", [None, 0]),
+        ("Bestand", ["1.200", "-2"]),
+        ("Visibility", ["Catalog, Search", "Not Visible Individually"]),
+        ("discontinued", ["no", "yes"]),
+        ("published_at", ["2020-01-01", "2999-01-01"]),
+        ("Published", ["1999", "-1"]),
+    ],
+)
+def test_status_and_stock_columns(column, cells):
+    assert on_sale(**{column: cells}) == [True, False]
+
+
+def test_backorders_keep_an_item_on_sale():
+    assert on_sale(stock=[0, 0], backorders=["notify", "no"]) == [True, False]
+
+
+def test_an_unknown_status_is_not_trusted():
+    with pytest.warns(WhyrecWarning, match="row 2, column 'status': 'embargo'.*off sale"):
+        assert on_sale(status=["active", "embargo"]) == [True, False]
+    with pytest.raises(InputError, match="--column available="):
+        on_sale(status=["A", "E"])
+    assert on_sale(state=["OK", "NO", "Texas"]) == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("link", "kept"),
+    [
+        ("https://example.com/a b.jpg, https://example.com/c.jpg", "https://example.com/a%20b.jpg"),
+        ('/p/1?x="y"', "/p/1?x=%22y%22"),
+        ("javascript:alert(1)", None),
+        ("//example.com/a", None),
+        ("/\\example.com", None),
+        ("/\t/example.com", None),
+        ("https://name:secret@example.com/", None),
+    ],
+)
+def test_only_safe_links_are_kept(link, kept):
+    items = read_corpus(REVIEWS, items=[{"item": "0", "url": link, "image": link}]).items
+    assert items["url", "image"].row(0) == (kept, kept)

@@ -73,7 +73,7 @@ def test_nesting_may_reach_the_limit_and_no_more(saved):
     def nested(depth):
         return saved(f'{{"user": 1, "item": 1, "x": {"[" * (depth - 1)}{"]" * (depth - 1)}}}')
 
-    assert read_corpus(nested(limits.NESTING)).report["reviews"] == 1
+    assert read_corpus(nested(limits.NESTING)).report["orders"] == 1
     for depth in (limits.NESTING + 1, 1_000_000):
         with pytest.raises(InputError, match=r"row 1: .*limit of 32 levels"):
             read_corpus(nested(depth))

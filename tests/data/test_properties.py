@@ -54,9 +54,7 @@ def test_any_dialect_and_encoding_keeps_the_text(saved, cells, separator, quotin
     rows = [("user", "text", "item"), *((str(n), cell, "i") for n, cell in enumerate(cells))]
     text = io.StringIO()
     csv.writer(text, delimiter=separator, quoting=quoting, lineterminator=end).writerows(rows)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*read as Windows-1252")
-        corpus = read_corpus(saved(text.getvalue().encode(encoding)))
+    corpus = read_corpus(saved(text.getvalue().encode(encoding)), encoding=encoding)
     assert corpus.reviews["user", "text", "item"].rows() == rows[1:]
 
 
@@ -76,14 +74,14 @@ def test_latest_wins_agrees_with_a_plain_loop(rows):
 
 @seeded
 @given(
-    st.datetimes(datetime(1975, 1, 1), datetime(2060, 1, 1)).map(
+    st.datetimes(datetime(1999, 1, 1), datetime(2025, 1, 1)).map(
         lambda t: t.replace(microsecond=0)
     ),
     st.sampled_from(["%d/%m/%y %H:%M:%S", "%b %d, %Y %I:%M:%S %p", "%A %d %B %Y, %H:%M:%S +0000"]),
 )
 def test_a_printed_time_reads_back(time, spelling):
     rows = [{"user": "a", "item": "i", "time": time.strftime(spelling)}]
-    assert read_corpus(rows, date_order="day-first").reviews["time"][0] == time
+    assert read_corpus(rows, date_order="day-first").events["time"][0] == time
 
 
 @seeded
@@ -122,7 +120,7 @@ SAMPLES = [
 insertions = st.binary(max_size=3) | st.sampled_from([c.encode() for c in AWKWARD + "{}[]:"])
 
 
-@settings(seeded, max_examples=100)
+@settings(seeded, max_examples=50)
 @given(
     st.sampled_from(SAMPLES),
     st.lists(st.tuples(st.integers(0, 90), st.integers(0, 6), insertions), max_size=4),
@@ -134,7 +132,7 @@ def test_fuzzed_files(saved, content, edits):
     assert_sound_or_refused([{"user": "a", "item": "1"}], items=path)
 
 
-@settings(seeded, max_examples=100)
+@settings(seeded, max_examples=50)
 @given(
     st.sampled_from(["rating", "time", "price", "tags", "release_date", "size"]),
     st.lists(

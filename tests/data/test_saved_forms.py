@@ -97,7 +97,7 @@ FORMS = {
 def assert_is_the_table(source):
     reviews = read_corpus(source).reviews
     assert reviews.schema == REVIEW_SCHEMA
-    assert reviews.rows() == [(number, *row) for number, row in enumerate(ROWS)]
+    assert reviews["review", *HEADER].rows() == [(number, *row) for number, row in enumerate(ROWS)]
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -105,11 +105,45 @@ def test_each_form_reads_the_same_whatever_the_extension(form, saved):
     assert_is_the_table(saved(FORMS[form], "export [1].txt"))
 
 
-def test_windows_1252_is_read_aloud_since_other_encodings_pass_for_it(saved):
-    with pytest.warns(WhyrecWarning, match="read as Windows-1252: .*Café ready"):
-        assert_is_the_table(saved(CSV.encode("cp1252")))
-    with pytest.warns(WhyrecWarning, match="ƒeƒ“ƒg.*save the file as UTF-8"):
-        read_corpus(saved("user,item,text\na,1,A fine テント\n".encode("shift_jis")))
+def test_windows_1252_needs_no_flag(saved):
+    assert_is_the_table(saved(CSV.encode("cp1252")))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("A fine テント", "shift_jis"),
+        ("Отличная палатка", "cp1251"),
+        ("Świetny namiot, łatwy", "cp1250"),
+        ("很好的帐篷", "gbk"),
+        ("Très bon, livré à temps", "mac_roman"),
+    ],
+)
+def test_another_encoding_is_read_rightly_or_refused(text, encoding, saved):
+    plain = "".join(f"u{n},1,Good enough\n" for n in range(50))
+    path = saved(f'user,item,text\n{plain}a,1,"{text}"\n'.encode(encoding))
+    try:
+        outcome = read_corpus(path).reviews["text"][-1]
+    except InputError as error:
+        outcome = str(error)
+    assert outcome == text or "--encoding" in outcome
+    items = saved("item,title\n1,Crème\n", "items.csv")
+    corpus = read_corpus(path, items=items, encoding=encoding)
+    assert (corpus.reviews["text"][-1], corpus.items["title"][0]) == (text, "Crème")
+
+
+def test_a_wrong_encoding_is_refused(saved):
+    path = saved("user,item,text\na,1,Café\n".encode("cp1252"))
+    with pytest.raises(InputError, match="row 2: this is not ascii"):
+        read_corpus(path, encoding="ascii")
+    with pytest.raises(InputError, match="such as cp1252, not 'klingon'"):
+        read_corpus(path, encoding="klingon")
+
+
+@pytest.mark.parametrize("form", ["clean", "all quoted", "blank rows", "typed inch mark"])
+def test_a_file_reads_the_same_in_batches(form, saved, monkeypatch):
+    monkeypatch.setattr("whyrec.data.formats.delimited._BATCH_BYTES", 1)
+    assert_is_the_table(saved(FORMS[form]))
 
 
 @pytest.mark.parametrize(
@@ -158,30 +192,30 @@ def test_a_row_of_totals_is_left_out_aloud(saved):
 
 
 def test_a_data_row_is_not_taken_for_the_header(saved):
-    reviews = read_corpus(saved("user,item,x,y\nann,a,b,c\nbuyer,book,review,date\n")).reviews
+    reviews = read_corpus(saved("user,item,x,y\nann,a,b,c\nbuyer,book,review,date\n")).pairs
     assert reviews["user"].to_list() == ["ann", "buyer"]
 
 
 def test_long_numeric_ids_keep_every_digit(saved, tmp_path):
     path = saved('{"user": 76561198000000001234567, "item": 8.0}\n{"user": "007", "item": 9}')
-    assert read_corpus(path).reviews["user", "item"].rows() == [
+    assert read_corpus(path).pairs["user", "item"].rows() == [
         ("76561198000000001234567", "8"),
         ("007", "9"),
     ]
     pl.DataFrame({"user": [7], "item": [9780141036144]}).write_excel(book := tmp_path / "r.xlsx")
-    assert read_corpus(book).reviews["user", "item"].rows() == [("7", "9780141036144")]
+    assert read_corpus(book).pairs["user", "item"].rows() == [("7", "9780141036144")]
 
 
 def test_uuids_in_parquet_are_spelt_as_uuids(tmp_path):
     users = [uuid.UUID(int=1), uuid.UUID(int=2**128 - 1)]
     table = pa.table({"user": pa.array([user.bytes for user in users], pa.uuid()), "item": [1, 1]})
     pq.write_table(table, path := tmp_path / "reviews.parquet")
-    assert read_corpus(path).reviews["user"].to_list() == list(map(str, users))
+    assert read_corpus(path).pairs["user"].to_list() == list(map(str, users))
 
 
 def test_ids_that_pandas_made_floats():
     frame = pd.DataFrame({"user": [7, None], "item": [1, 2]})
-    assert read_corpus(frame).reviews["user", "item"].rows() == [("7", "1"), (None, "2")]
+    assert read_corpus(frame).events["user", "item"].rows() == [("7", "1"), (None, "2")]
     with pytest.raises(InputError, match=r"row 1, column 'user'.*lost its last digits"):
         read_corpus(pd.DataFrame({"user": [76561198000000001, None], "item": [1, 2]}))
 

@@ -16,7 +16,7 @@ def shown(corpus):
 def test_the_report_says_what_was_understood():
     reviews = [{"Customer": "a", "sku": "1", "Stars": stars} for stars in (4, 10)]
     text = shown(read_corpus(reviews, items=[{"sku": "1", "brand": "Acme", "cost": 3}]))
-    for part in ("1 review · 1 user · 1 item", "← Customer", "from 1 to 10", "private): cost"):
+    for part in ("1 review · 1 user · 1 item", "← Customer", "from 1 to 10", "--show: cost"):
         assert part in text
     assert "1  replaced by a later review" in text
 

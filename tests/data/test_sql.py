@@ -81,7 +81,7 @@ def database(request):
 def test_a_query_reads_like_a_file(database):
     items = SqlQuery(database, "SELECT * FROM products")
     corpus = read_corpus(database, query="SELECT * FROM reviews;", items=items)
-    assert corpus.reviews.rows() == ROWS
+    assert corpus.reviews[:, :7].rows() == ROWS
     assert corpus.items["brand"].to_list() == ["Acme", "Boss"]
     assert PASSWORD not in json.dumps(corpus.report) + repr(items)
 
@@ -90,7 +90,7 @@ def test_a_query_cannot_change_the_database(database):
     for query in ("DELETE FROM reviews RETURNING *", "SELECT 1; COMMIT; DELETE FROM reviews"):
         with pytest.raises(InputError):
             read_corpus(database, query=query)
-    assert read_corpus(database, query="SELECT * FROM reviews").reviews.rows() == ROWS
+    assert read_corpus(database, query="SELECT * FROM reviews").reviews[:, :7].rows() == ROWS
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_bad_query_gets_one_line(database, query, message):
 def test_a_lone_sqlite_table_needs_no_query(sqlite):
     with closing(sqlite3.connect(sqlite)) as database:
         database.execute("DROP TABLE products")
-    assert read_corpus(sqlite).reviews.rows() == ROWS
+    assert read_corpus(sqlite).reviews[:, :7].rows() == ROWS
 
 
 @pytest.mark.parametrize("password", ["wrong-secret", "secret%zz", "a/secret", "a@secret"])

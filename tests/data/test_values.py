@@ -9,7 +9,7 @@ from whyrec.errors import InputError, WhyrecWarning
 
 def read(role, cells, **options):
     frame = pl.DataFrame({"user": range(len(cells)), "item": "i", role: cells})
-    return read_corpus(frame, **options).reviews[role].to_list()
+    return read_corpus(frame, **options).pairs[role].to_list()
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,9 @@ def test_an_odd_scale_is_asked_about():
 
 @pytest.mark.parametrize("cells", [["NaN", "—", "", "4"], [float("nan"), None, None, 4.0]])
 def test_absent_ratings_are_missing_and_counted(cells):
-    corpus = read_corpus(pl.DataFrame({"user": range(4), "item": "i", "rating": cells}))
+    corpus = read_corpus(
+        pl.DataFrame({"user": range(4), "item": "i", "rating": cells, "text": "Ok"})
+    )
     assert corpus.reviews["rating"].to_list() == [None, None, None, 4]
     assert corpus.report["missing"] == {"rating": 3}
 
@@ -103,7 +105,17 @@ def test_spellings_of_a_time(cell):
 
 @pytest.mark.parametrize(
     "cell",
-    ["2024-01-31", 20240131, "31-Jan-24", "01 31, 2024", "1/31/24 12:00 AM", date(2024, 1, 31)],
+    [
+        "2024-01-31",
+        20240131,
+        "31-Jan-24",
+        "01 31, 2024",
+        "1/31/24 12:00 AM",
+        date(2024, 1, 31),
+        "31. Januar 2024",
+        "31 de enero de 2024",
+        "31 janv. 2024",
+    ],
 )
 def test_spellings_of_a_day(cell):
     assert read("time", [cell]) == [datetime(2024, 1, 31)]
@@ -125,7 +137,7 @@ def test_the_flag_settles_the_order():
     assert read("time", ["01/02/2024"], date_order="month-first") == [datetime(2024, 1, 2)]
 
 
-@pytest.mark.parametrize("bad", ["2024-02-30", "last week", "2024-01-31 10:00 XYZ"])
+@pytest.mark.parametrize("bad", ["2024-02-30", "last week", "March 2024", "2024-01-31 10:00 XYZ"])
 def test_a_bad_date_is_missing_and_placed(bad):
     with pytest.warns(WhyrecWarning, match=f"row 2, column 'time': '{bad}' is not a date"):
         assert read("time", ["2024-01-31", bad]) == [datetime(2024, 1, 31), None]
@@ -136,3 +148,40 @@ def test_a_column_of_something_else_is_refused_and_can_be_left_out(role):
     with pytest.raises(InputError, match=f"--column {role}="):
         read(role, ["lovely", "awful"])
     assert read(role, ["lovely", "awful"], columns={role: ""}) == [None, None]
+
+
+def test_each_file_has_its_own_scale_and_date_order(saved):
+    five = saved("user,item,rating,time\na,1,5,13/02/2024\na,2,4,01/02/2024\n", "five.csv")
+    ten = saved("user,item,rating,time\nb,1,10,02/13/2024\nb,2,4,01/02/2024\n", "ten.csv")
+    reviews = read_corpus([five, ten]).reviews
+    assert reviews["rating"].to_list() == [5, 4, 5, 2]
+    assert reviews["time"].dt.month().to_list() == [2, 2, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ([1, 2, 3, 3] * 5, "from 1 to 3"),
+        ([1] * 30 + [2] * 8 + [3, 7, 20], "counts of purchases"),
+        ([1] * 99 + [2], "counts of purchases"),
+        ([0] * 9 + [8, 10], "worst rating, or no rating"),
+    ],
+)
+def test_ratings_that_could_be_misread_are_asked_about(cells, cause):
+    with pytest.raises(InputError, match=f"{cause}.*--rating-scale"):
+        read("rating", cells)
+
+
+def test_zero_is_the_worst_mark_out_of_ten():
+    assert read("rating", [0, 6, 8, 9, 10]) == [1, 3, 4, 4.5, 5]
+
+
+def test_written_reviews_of_one_star_stay_so():
+    frame = pl.DataFrame({"user": range(20), "item": "i", "rating": 1, "text": "Broke"})
+    assert set(read_corpus(frame).reviews["rating"]) == {1}
+
+
+@pytest.mark.parametrize("bad", ["2204-06-01", "0001-01-01T00:00:00Z", "1970-01-01 01:00:00", "0"])
+def test_an_impossible_time_is_missing(bad):
+    with pytest.warns(WhyrecWarning, match="row 3.*future, or stands for no date"):
+        assert read("time", ["2024-01-31", "2024-02-01", bad])[2] is None

@@ -42,7 +42,7 @@ def aspects(
 
     if out and out.suffix != ".toml":
         raise InputError(f"An aspects file ends in .toml, and {out} does not.")
-    if (Path(inputs.reviews[0]) / POINTER).is_file():
+    if inputs.reviews and (Path(inputs.reviews[0]) / POINTER).is_file():
         model = whyrec.load(inputs.reviews[0])
         found, moderator = model.opinions.aspects, model.opinions.moderator
         mentions = model.live.mentions_of(model.catalogue.ids)

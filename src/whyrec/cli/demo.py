@@ -40,14 +40,14 @@ def _serve(model: "whyrec.Recommender", port: int, users: list[str]) -> None:
     import webbrowser
     from tempfile import TemporaryDirectory
 
-    from whyrec.server.running import serve
+    from whyrec.server.showroom import serve_with_storefront
 
-    def show(url: str) -> None:
-        announce(url)
+    def show(url: str, storefront_url: str) -> None:
+        announce(url, storefront_url)
         if sys.stderr.isatty():
             # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
     with TemporaryDirectory(prefix="whyrec-demo-") as folder:
         model.save(folder)
-        serve(folder, port=port, sample_users=users, on_listening=show)
+        serve_with_storefront(folder, port, users, show)

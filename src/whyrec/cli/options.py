@@ -80,20 +80,27 @@ def names(given: str | None) -> list[str] | None:
 @dataclass
 class Inputs(OptionGroup):
     reviews: Annotated[
-        list[str], Argument(metavar="REVIEWS", help="Files, a folder, a glob or a database.")
-    ]
-    items: Annotated[str | None, _input_option("FILE", "Titles and attributes of items.")] = None
+        list[str] | None, Argument(metavar="REVIEWS", help="Files, a folder, a glob or a database.")
+    ] = None
+    items: Annotated[str | None, _input_option("FILE", "The catalogue of products.")] = None
     graph: Annotated[str | None, _input_option("FILE", "Triples: head, relation, tail.")] = None
     entity_names: Annotated[str | None, _input_option("FILE", "Names for the graph's nodes.")] = (
         None
     )
-    interactions: Annotated[str | None, _input_option("FILE", "Orders that have no review.")] = None
+    interactions: Annotated[
+        list[str] | None,
+        _input_option("FILE", "Orders, views or carts. Give it once for each file."),
+    ] = None
     column: Annotated[
         list[str] | None, _input_option("ROLE=NAME", "Name a column, as in user=email.")
     ] = None
     attributes: Annotated[str | None, _input_option("A,B", "Columns of the items file to use.")] = (
         None
     )
+    show: Annotated[
+        list[str] | None, _input_option("A,B", "More attributes that shoppers may see.")
+    ] = None
+    encoding: Annotated[str | None, _input_option("NAME", "Of files that are not UTF-8.")] = None
     query: Annotated[str | None, _input_option("SQL", "What to read from a database.")] = None
     date_order: Annotated[
         Literal["day-first", "month-first"] | None, _input_option(None, "How to read 01/02/2024.")
@@ -105,14 +112,17 @@ class Inputs(OptionGroup):
     def read(self, keep: Sequence[str] = ()) -> "Corpus":
         from whyrec.data import read_corpus
 
+        reviews = self.reviews or []
         return read_corpus(
-            self.reviews[0] if len(self.reviews) == 1 else self.reviews,
+            reviews[0] if len(reviews) == 1 else reviews or None,
             items=self.items,
             graph=self.graph,
             entity_names=self.entity_names,
             interactions=self.interactions,
             columns=dict(pairs(self.column, "--column")),
             attributes=names(self.attributes),
+            show=names(",".join(self.show or ())),
+            encoding=self.encoding,
             keep=keep,
             query=self.query,
             date_order=self.date_order,
@@ -169,7 +179,13 @@ class TextOptions(OptionGroup):
 
 
 def files_read(inputs: Inputs, text: TextOptions | None = None) -> list[str | None]:
-    files = [*inputs.reviews, inputs.items, inputs.graph, inputs.entity_names, inputs.interactions]
+    files = [
+        *(inputs.reviews or ()),
+        *(inputs.interactions or ()),
+        inputs.items,
+        inputs.graph,
+        inputs.entity_names,
+    ]
     return files if text is None else [*files, text.mentions, text.aspects]
 
 

@@ -25,7 +25,7 @@ commands = Typer()
 @commands.command()
 @with_groups
 def inspect(inputs: Inputs, as_json: Json = False) -> None:
-    """Say what was understood from a file of reviews."""
+    """Say what was understood from a shop's files."""
     from whyrec.cli.inspect import show_report
 
     report = inputs.read().report
@@ -59,6 +59,8 @@ def extract(
         given = {name for name, value in (vars(inputs) | arguments).items() if value is not None}
         if local := given - {"reviews", "column", "date_order", "aspects"}:
             raise InputError(f"--{min(local).replace('_', '-')} does not go with --cluster.")
+        if not inputs.reviews:
+            raise InputError("Give the Parquet files of reviews to read.")
         count = extract(
             cluster,
             inputs.reviews,

@@ -10,8 +10,8 @@ import polars as pl
 
 from whyrec.cluster.job import Job, Scratch, job_on
 from whyrec.cluster.partitions import Slice, plan_slices
-from whyrec.data.reader import with_companions
-from whyrec.data.reviews import ReviewOptions
+from whyrec.data.folders import with_companions
+from whyrec.data.roles import ReadOptions
 from whyrec.data.sources import PathName, local_path, paths_of
 from whyrec.data.values.times import DateOrder
 from whyrec.errors import InputError
@@ -41,8 +41,7 @@ def extract(
     if task_rows < 1:
         raise InputError(f"task_rows must be at least 1, not {task_rows}.")
     files = _input_files(reviews, out)
-    # Mentions have no use for ratings, whose scale one slice could not tell.
-    options = ReviewOptions({**(columns or {}), "rating": ""}, date_order=date_order, partial=True)
+    options = ReadOptions(columns or {}, date_order=date_order)
     wanted = wanted_aspects(aspects)
     with job_on(cluster, out, "mentions") as job:
         slices = plan_slices(job, files, options, task_rows)

@@ -10,9 +10,10 @@ import polars as pl
 
 from whyrec.cluster.job import Job, Scratch
 from whyrec.data import latest_wins
+from whyrec.data.activity import read_some_reviews
+from whyrec.data.formats.parquet import check_unpacked_size
 from whyrec.data.messages import warn
-from whyrec.data.reviews import ReviewOptions, read_reviews
-from whyrec.data.table import Omissions
+from whyrec.data.roles import ReadOptions
 from whyrec.errors import InputError, WhyrecWarning
 
 # The rows that one task holds as it looks for repeated (user, item) pairs, in slices.
@@ -29,7 +30,7 @@ class Slice:
     rows: int
     first_review: int
     """The rows of the whole input that come before it."""
-    options: ReviewOptions
+    options: ReadOptions
 
     def read(self) -> tuple[pl.DataFrame, list[str]]:
         """Its usable rows, and the reader's warnings."""
@@ -39,7 +40,7 @@ class Slice:
             frame = rows.collect()
             with _catching_warnings, warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", WhyrecWarning)
-                reviews = read_reviews(frame, self.options, Omissions(), None).frame
+                reviews = read_some_reviews(frame, self.options)
         except InputError as error:
             raise InputError(str(error).replace("the data frame", place)) from None
         except pl.exceptions.PolarsError:
@@ -57,11 +58,11 @@ class Slice:
         return self.read()[0].join(replaced, on="review", how="anti", maintain_order="left")
 
 
-def plan_slices(job: Job, files: Sequence[Path], options: ReviewOptions, size: int) -> list[Slice]:
+def plan_slices(job: Job, files: Sequence[Path], options: ReadOptions, size: int) -> list[Slice]:
     """Cut the files up, and settle which review of each (user, item) pair counts."""
     slices: list[Slice] = []
     total = 0
-    lengths = job.map("Counting rows", _count_rows, [(file,) for file in files])
+    lengths = job.map("Counting rows", _count_rows, [(file, options) for file in files])
     for file, length in zip(files, lengths, strict=True):
         for offset in range(0, length, size):
             rows = min(size, length - offset)
@@ -81,9 +82,14 @@ def plan_slices(job: Job, files: Sequence[Path], options: ReviewOptions, size: i
     return slices
 
 
-def _count_rows(_: Scratch, file: Path) -> int:
+def _count_rows(_: Scratch, file: Path, options: ReadOptions) -> int:
     try:
-        return int(pl.scan_parquet(file, glob=False).select(pl.len()).collect().item())
+        scan = pl.scan_parquet(file, glob=False)
+        rows = int(scan.select(pl.len()).collect().item())
+        columns = sum(map(options.wanted().keeps, scan.collect_schema()))
+        with file.open("rb") as opened:
+            check_unpacked_size(str(file), opened, rows * columns)
+        return rows
     except OSError as error:
         raise InputError(f"A worker cannot read {file}: {error}") from None
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):

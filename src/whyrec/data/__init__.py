@@ -1,7 +1,7 @@
 """Files and data frames to a `Corpus`."""
 
-from whyrec.data.attributes import attribute_edges
 from whyrec.data.corpus import Corpus
+from whyrec.data.edges import attribute_edges
 from whyrec.data.formats.sql import SqlQuery
 from whyrec.data.plain import read_table
 from whyrec.data.reader import read_corpus

@@ -1,16 +1,13 @@
-"""Which of an items table's columns describe the item, and their values as edges of a graph."""
+"""Which of an items table's columns describe the item, and their values."""
 
 import html
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from whyrec.data.corpus import GRAPH_SCHEMA, ITEM_SCHEMA
 from whyrec.data.formats.records import parse_value
 from whyrec.data.table import RawTable, column_name, warn_of_unread
 from whyrec.data.values.cells import (
@@ -31,20 +28,23 @@ def _any_word(words: str) -> re.Pattern[str]:
 
 
 ID_OR_SETTING = "is an id, a link or a shop's setting"
-# Outcomes would leak held-out reviews into a model, and private columns would reach shoppers.
+# These are not even hidden attributes. Outcomes would leak held-out reviews into a model, and a
+# model folder is no place for people's details or passwords.
 _LEFT_OUT = {
     "looks private": _any_word(
-        "cost cogs margin markup profit supplier wholesale commission internal private secret "
-        "confidential note memo stock inventory qty quantity warehouse email phone contact address "
-        "password token owner (purchase|purchasing|buy|buying|trade|net|dealer|vendor)_?price "
-        "(unit|landed)cost supplier(name|id|code) grossmargin"
+        "secret confidential note memo stock inventory qty quantity email phone contact address "
+        "password token owner"
     ),
     "records an outcome": _any_word(
-        "(?<!age_)(?<!content_)(?<!esrb_)(?<!mpaa_)(?<!temperature_)(?<!waterproof_)rating star "
+        "(?<!^age_)(?<!_age_)(?<!content_)(?<!esrb_)(?<!mpaa_)"
+        "(?<!temperature_)(?<!waterproof_)rating star "
         "review rank ranking salesrank sales sold revenue also bought related similar popular "
         "popularity trending best_?seller view viewed vote score metascore sentiment order "
         "purchase click like favou?rite wishlist download return refund conversion is_open "
-        "recommendation (avg|average|num|total)(rating|review|star) (rating|review)s?count"
+        "recommendation (avg|average|num|total)(rating|review|star) (rating|review)s?count "
+        "\\w*bewertung(en)? sterne verkauft verkäufe absatz umsatz avis ventes? vendu ventas? "
+        "vendidos? valoraci[oó]n(es)? reseña verkocht beoordeling(en)? sterren vendas? "
+        "avalia[cç](ão|ões|ao|oes)"
     ),
     ID_OR_SETTING: _any_word(
         "url link href image img im_?url photo thumbnail video src sku barcode upc ean gtin "
@@ -55,12 +55,12 @@ _LEFT_OUT = {
 }
 _DESCRIPTIVE = _any_word("brand category categories genre tag author artist manufacturer price")
 _LIST_OF_WORDS = _any_word(
-    "tag categories genre keyword label topic theme collection colou?rs specs"
+    "tag categories genre keyword label topic theme collection colou?rs specs sizes "
+    "kategorien catégories categorías categorias categorieën schlagwörter schlagworte "
+    "étiquettes etiquetas"
 )
 _CODE = _any_word("id code model sku zip postal")
 _FEW_VALUES = 20
-_BINS = 5
-_ROUND_STEPS = (1, 2, 5, 10)
 
 
 def _words(header: str) -> str:
@@ -93,7 +93,7 @@ def reason_in_values(header: str, cells: pl.Series, values: pl.Series) -> str | 
 
 def read_attribute(table: RawTable, column: str) -> pl.Series:
     """A column as floats, strings or lists of strings. A date becomes its year."""
-    header, cells = table.labels[column], table.frame[column]
+    header, cells = table.labels.get(column, column), table.frame[column]
     words = _words(header)
     if cells.dtype in (pl.Date, pl.Datetime):
         return cells.dt.year().cast(pl.Float64)
@@ -165,56 +165,6 @@ def _leaves(value: Any) -> Iterator[str]:
         yield without_surrogates(text)
 
 
-def attribute_edges(items: pl.DataFrame) -> pl.DataFrame:
-    """An edge from each item to each value of its attributes, with numbers put in ranges."""
-    edges = [GRAPH_SCHEMA.to_frame()]
-    for values in items:
-        if values.name in ITEM_SCHEMA:
-            continue
-        tails = _ranges(values) if values.dtype.is_numeric() else values
-        pairs = pl.DataFrame({"head": items["item"], "tail": tails})
-        pairs = pairs.explode("tail") if tails.dtype == pl.List else pairs
-        edges.append(
-            pairs.select("head", relation=pl.lit(values.name), tail=pl.col("tail").cast(pl.String))
-        )
-    return pl.concat(edges).drop_nulls().unique(maintain_order=True)
-
-
-def _ranges(values: pl.Series) -> pl.Series:
-    """Labels such as "5 to 10", which takes in 5 and stops short of 10."""
-    numbers = values.cast(pl.Float64).to_numpy()
-    known = np.isfinite(numbers)
-    distinct = np.unique(numbers[known])
-    if len(distinct) <= _BINS:
-        cuts, labels = list(distinct[1:]), [_plain(value) for value in distinct] or [""]
-    else:
-        cuts = _round_cuts(numbers[known], distinct)
-        labels = _range_labels(cuts, years=bool(np.isin(distinct, np.arange(1500, 2100)).all()))
-    return only(pl.Series(labels).gather(np.searchsorted(cuts, numbers, "right")), pl.Series(known))
-
-
-def _range_labels(cuts: list[float], *, years: bool) -> list[str]:
-    first, last = _plain(cuts[0]), _plain(cuts[-1])
-    if years:
-        spans = (dict.fromkeys([_plain(low), _plain(high - 1)]) for low, high in pairwise(cuts))
-        return [f"before {first}", *map(" to ".join, spans), f"{last} or later"]
-    between = (f"{_plain(low)} to {_plain(high)}" for low, high in pairwise(cuts))
-    return [f"under {first}", *between, f"{last} or more"]
-
-
-def _round_cuts(numbers: np.ndarray, distinct: np.ndarray) -> list[float]:
-    """Quantiles, each moved to the roundest number that stays near it."""
-    quantiles = np.unique(np.quantile(numbers, np.linspace(0, 1, _BINS + 1), method="nearest"))
-    if len(quantiles) < 3:
-        quantiles = distinct[[0, len(distinct) // 2, -1]]
-    cuts = set()
-    for below, cut, above in zip(quantiles, quantiles[1:], quantiles[2:], strict=False):
-        room = min(cut - below, above - cut)
-        power = 10.0 ** np.floor(np.log10(room))
-        step = max((s * power for s in _ROUND_STEPS if s * power <= room), default=room)
-        cuts.add(float(_plain(round(cut / step) * step)))
-    return sorted(cuts)
-
-
-def _plain(number: float) -> str:
-    return f"{number:.12g}"
+def path_levels(value: str) -> list[str]:
+    """A path such as "Music > Strings" is stored as a list of its levels."""
+    return [level.strip() for level in value.split(" > ")]

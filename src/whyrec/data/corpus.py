@@ -53,7 +53,7 @@ VARIANT_SCHEMA = pl.Schema(
     }
 )
 ALIAS_SCHEMA = pl.Schema({"alias": pl.String(), "item": pl.String(), "variant": pl.String()})
-WITHHELD_SCHEMA = pl.Schema({"review_id": pl.String()})
+WITHHELD_SCHEMA = pl.Schema({"review_id": pl.String(), "user": pl.String(), "item": pl.String()})
 SPELLING_SCHEMA = pl.Schema({"user": pl.String(), "written": pl.String()})
 GRAPH_SCHEMA = pl.Schema({"head": pl.String(), "relation": pl.String(), "tail": pl.String()})
 NAME_SCHEMA = pl.Schema({"entity": pl.String(), "name": pl.String()})

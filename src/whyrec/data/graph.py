@@ -7,18 +7,18 @@ from pathlib import Path
 
 import polars as pl
 
-from whyrec.data.shops.layouts import ENTITY_NAMES, GRAPH_NAMES, LINK_NAMES
-from whyrec.data.sources import Source, local_path, read_tables
-from whyrec.data.table import Omissions, RawTable, Wanted, stacked
+from whyrec.data.shops.common import ENTITY_NAMES, GRAPH_NAMES, LINK_NAMES
+from whyrec.data.sources import Source, local_path, read_tables, stacked
+from whyrec.data.table import Omissions, RawTable, Wanted
 from whyrec.data.values.cells import blank_to_null
 from whyrec.data.values.ids import read_ids
 
 
-def read_graph(source: Source, omissions: Omissions) -> pl.DataFrame:
+def read_graph(source: Source, omissions: Omissions, encoding: str | None) -> pl.DataFrame:
     """The triples. A RecBole `.link` file beside a `.kg` file says which nodes are items."""
-    triples = _read_complete(source, GRAPH_NAMES, "graph", omissions)
+    triples = _read_complete(source, GRAPH_NAMES, "graph", omissions, encoding)
     for link_file in _link_files(source):
-        links = _read_complete(link_file, LINK_NAMES, "link", omissions)
+        links = _read_complete(link_file, LINK_NAMES, "link", omissions, encoding)
         for end in ("head", "tail"):
             linked = triples.join(
                 links, left_on=end, right_on="entity", how="left", maintain_order="left_right"
@@ -27,8 +27,8 @@ def read_graph(source: Source, omissions: Omissions) -> pl.DataFrame:
     return triples.unique(maintain_order=True)
 
 
-def read_entity_names(source: Source, omissions: Omissions) -> pl.DataFrame:
-    names = _read_complete(source, ENTITY_NAMES, "names", omissions)
+def read_entity_names(source: Source, omissions: Omissions, encoding: str | None) -> pl.DataFrame:
+    names = _read_complete(source, ENTITY_NAMES, "names", omissions, encoding)
     return names.unique("entity", keep="last", maintain_order=True)
 
 
@@ -40,11 +40,15 @@ def _link_files(source: Source) -> list[Path]:
 
 
 def _read_complete(
-    source: Source, roles: Mapping[str, list[str]], kind: str, omissions: Omissions
+    source: Source,
+    roles: Mapping[str, list[str]],
+    kind: str,
+    omissions: Omissions,
+    encoding: str | None,
 ) -> pl.DataFrame:
     """The rows that have a value for every role."""
     wanted = Wanted.named((name for names in roles.values() for name in names), keep_others=False)
-    table = stacked([_by_role(each, roles) for each in read_tables(source, wanted)])
+    table = stacked([_by_role(each, roles) for each in read_tables(source, wanted, encoding)])
     for role in roles:
         # A tail may be a literal, such as a plot summary, and longer than any id.
         values = blank_to_null(table.frame[role]) if role == "tail" else read_ids(table, role)

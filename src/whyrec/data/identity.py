@@ -6,17 +6,19 @@ import re
 import polars as pl
 
 _EMAIL = r"^[^@\s]+@[^@\s]+\.[^@\s]+$"
+# One guest turns a column of customers' numbers into floats, and pandas then saves them so.
+_AS_FLOAT = r"^([0-9]+)\.0$"
 
 
 def customer_id(user: str) -> str:
-    """An e-mail address is the same customer in any letter case."""
-    user = user.strip()
+    """An e-mail address is the same customer in any letter case, and "17.0" is the customer 17."""
+    user = re.sub(_AS_FLOAT, r"\1", user.strip())
     return user.lower() if re.match(_EMAIL, user) else user
 
 
 def customer_ids(users: pl.Series) -> pl.Series:
     """`customer_id`, for a column."""
-    user = pl.first().str.strip_chars()
+    user = pl.first().str.strip_chars().str.replace(_AS_FLOAT, "${1}")
     folded = pl.when(user.str.contains(_EMAIL)).then(user.str.to_lowercase()).otherwise(user)
     return users.to_frame().select(folded).to_series()
 

@@ -1,11 +1,12 @@
-"""An items table to `ITEM_SCHEMA` and attributes."""
+"""An items table to products, their variants, their attributes and every name for them."""
 
 import html
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from whyrec.data import variants
 from whyrec.data.attributes import (
     ID_OR_SETTING,
     entries,
@@ -13,19 +14,41 @@ from whyrec.data.attributes import (
     reason_in_name,
     reason_in_values,
 )
-from whyrec.data.corpus import ITEM_SCHEMA
+from whyrec.data.corpus import ALIAS_SCHEMA, ITEM_SCHEMA, VARIANT_SCHEMA
+from whyrec.data.joining import NAMING_SCHEMA, id_kind
 from whyrec.data.messages import listed
-from whyrec.data.shops.layouts import CATALOGUE_NAMES
-from whyrec.data.sources import Source, read_tables
-from whyrec.data.table import Omissions, RawTable, Wanted, column_name, stacked
-from whyrec.data.values.cells import blank_to_null, map_distinct, text_series
+from whyrec.data.roles import ReadOptions
+from whyrec.data.shops.common import CATALOGUE_NAMES, GROUP_NAMES
+from whyrec.data.shops.layout import Products
+from whyrec.data.shops.layouts import PRODUCT_LAYOUTS
+from whyrec.data.sources import Source, read_tables, stacked
+from whyrec.data.table import FILE, ROW, Omissions, RawTable, Wanted, column_name, header_key
+from whyrec.data.values.availability import AVAILABILITY_COLUMNS, read_availability
+from whyrec.data.values.cells import (
+    as_text,
+    blank_to_null,
+    looked_up,
+    map_distinct,
+    only,
+    text_series,
+)
 from whyrec.data.values.ids import joining_column, read_ids
+from whyrec.data.values.links import read_links
+from whyrec.data.values.public import CHOICES, PRICE_NAMES, bare_name, is_public
 from whyrec.errors import InputError
+
+_RESERVED = (*ITEM_SCHEMA, "variant", "visible", "stocked")
 
 
 @dataclass(frozen=True)
 class ItemTables:
-    frame: pl.DataFrame = field(default_factory=ITEM_SCHEMA.to_frame)
+    items: pl.DataFrame = field(default_factory=ITEM_SCHEMA.to_frame)
+    variants: pl.DataFrame = field(default_factory=VARIANT_SCHEMA.to_frame)
+    aliases: pl.DataFrame = field(default_factory=ALIAS_SCHEMA.to_frame)
+    names: pl.DataFrame = field(default_factory=NAMING_SCHEMA.to_frame)
+    """The aliases with their kinds, and the titles that only one product has."""
+
+    public: tuple[str, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)
     """Why each unused column is no attribute."""
 
@@ -33,89 +56,232 @@ class ItemTables:
 class ItemsFile:
     """An items table whose id column is still open: that depends on the ids in the reviews."""
 
-    def __init__(self, source: Source, columns: Mapping[str, str]) -> None:
-        self._id_names = [*filter(None, [columns.get("item")]), *CATALOGUE_NAMES["item"]]
-        names = [*self._id_names, *CATALOGUE_NAMES["title"], "brand", "category", "price"]
-        tables = read_tables(source, Wanted.named(names, keep_others=True))
-        for table in tables:
-            if not table.find(self._id_names):
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self._options = options
+        self._id_names = [*options.headers_for("item"), *CATALOGUE_NAMES["item"]]
+        names = [*self._id_names, *CATALOGUE_NAMES["title"], *PRICE_NAMES, "brand", "category"]
+        tables, prepared = [], []
+        self.layout: str | None = None
+        for table in read_tables(source, Wanted.named(names, keep_others=True), options.encoding):
+            table = table.renamed(_by_name(table))
+            layout = next((layout for layout in PRODUCT_LAYOUTS if layout.fits(table)), None)
+            prepared.append(layout.prepare(table.frame) if layout else Products(table.frame))
+            self.layout = layout.name if layout else self.layout
+            ready = replace(table, frame=prepared[-1].frame)
+            if not replace(ready, headers=ready.columns).find(self._id_names):
                 table.require("item", "Give its id column the name that the reviews use.")
-        self._table = stacked([table.renamed(_by_name(table)) for table in tables])
-        self._table = replace(self._table, headers=self._table.columns)
+            tables.append(ready)
+        self._table = _with_price(stacked(tables))
+        self._public, self._hidden, self._choices, self._settings = (
+            {name for each in prepared for name in getattr(each, kind)}
+            for kind in ("public", "hidden", "choices", "settings")
+        )
+        self._choices |= {name for name in self._table.columns if bare_name(name) in CHOICES}
+        frame = self._table.frame
+        for name in self._table.find(PRICE_NAMES):
+            if name.endswith("_price") and as_text(frame[name]).equals(as_text(frame["price"])):
+                self._hidden.add(name)  # It is shown once, as `price`.
         self.name = self._table.name
 
+    def _find(self, names: Sequence[str]) -> list[str]:
+        return [name for name in self._table.find(names) if name not in self._public]
+
     def possible_ids(self) -> pl.Series:
-        headers = self._table.find(self._id_names)
+        headers = self._find([*self._id_names, *CATALOGUE_NAMES["parent"]])
         return pl.concat(blank_to_null(self._table.frame[h]).alias("item") for h in headers)
 
     def read(
-        self, reviewed: pl.Series, named: Sequence[str] | None, omissions: Omissions
+        self,
+        used: pl.Series,
+        named: Sequence[str] | None,
+        show: Sequence[str],
+        omissions: Omissions,
     ) -> ItemTables:
-        """With `named`, exactly those columns are the attributes."""
+        """`used` has the ids in the reviews. With `named`, exactly those columns are attributes."""
         table = self._table
-        id_column = joining_column(table, table.find(self._id_names), reviewed)
-        ids = read_ids(table, id_column)
-        table = omissions.skip(table, ids.is_null(), "item with no id", id_column)
-        columns = {"item": ids.drop_nulls()}
-        taken = {id_column, *ITEM_SCHEMA}
-        for role, clean in (("title", _title), ("description", _description)):
-            found = table.find(CATALOGUE_NAMES[role])
-            header = joining_column(table, found, None) if found else None
-            columns[role] = (
-                clean(table.frame[header]) if header else columns["item"].clear(table.frame.height)
-            )
-            taken.add(header or role)
+        rows, ids, parent = self._grouped(used)
+        has_id = rows["item"].is_not_null()
+        table = omissions.skip(table, ~has_id, "item with no id", ids.columns[0])
+        rows, ids = rows.filter(has_id), ids.filter(has_id)
 
-        chosen = None if named is None else [table.require(name) for name in named]
-        if chosen and (fixed := [name for name in chosen if name in ITEM_SCHEMA]):
+        taken = {*ids.columns[:1], *filter(None, [parent]), *_RESERVED}
+        cleaners = {
+            "title": _title,
+            "description": _description,
+            "url": read_links,
+            "image": read_links,
+        }
+        for role, clean in cleaners.items():
+            found = self._find(CATALOGUE_NAMES[role])
+            values = [clean(table.frame[header]) for header in found]
+            rows = rows.with_columns(pl.coalesce(*values, pl.lit(None, pl.String)).alias(role))
+            taken |= set(found)
+        attributes, public, left_out = self._attributes(table, taken, named, show)
+        rows = rows.with_columns(*read_availability(self._availability(table)), *attributes)
+
+        names = [column.name for column in attributes]
+        items, of_variants = variants.products_and_variants(rows, names, list(self._choices))
+        if repeats := rows.height - rows.n_unique(["item", "variant"]):
+            omissions.skipped["item listed again, merged into its first row"] = repeats
+        for name in names:
+            if gaps := items[name].null_count():
+                omissions.missing[f"items.{name}"] = gaps
+        items = items.select(*ITEM_SCHEMA, *names)
+        return ItemTables(items, of_variants, *_names(items, rows, ids), public, left_out)
+
+    def _grouped(self, used: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame, str | None]:
+        """Each row's `item` and `variant`, its id columns with the chief one first, and the
+        name of the parent column."""
+        table, options = self._table, self._options
+        headers = self._find(self._id_names)
+        parents = self._find(CATALOGUE_NAMES["parent"])
+        if "parent" in options.columns:
+            parents = [table.require(name) for name in options.headers_for("parent")[:1]]
+        parents = [name for name in parents if name not in headers or len(headers) > 1]
+        parent = next((name for name in parents if blank_to_null(table.frame[name]).count()), None)
+        headers = [header for header in headers if header != parent]
+        # A bare "id" is weak beside "product_id", but better than a SKU or a title.
+        headers.sort(key=lambda header: id_kind(header) != "id")
+
+        ids = pl.DataFrame([blank_to_null(table.frame[header]) for header in headers])
+        grouping = [] if parent else variants.grouping_columns(ids)
+        if not grouping and self.layout == "Shopify products":
+            grouping = [name for name in headers if id_kind(name) in ("id", "handle")]
+        chief = joining_column(table, grouping or headers, used)
+        ids = ids.select(read_ids(table, chief), pl.exclude(chief))
+        # Where the chief id is missing, another row with one of this row's ids may have it.
+        own, others = (
+            ids[chief],
+            [c for c in ids.drop(chief) if id_kind(c.name) not in ("title", "word")],
+        )
+        for cells in others:
+            own = own.fill_null(looked_up(cells, pl.DataFrame([cells, own]).drop_nulls()))
+        for cells in others:
+            own = own.fill_null(cells)
+
+        chosen = [
+            blank_to_null(table.frame[name]) for name in table.columns if name in self._choices
+        ]
+        picks = pl.select(
+            pl.concat_str(own.clear(len(own)), *chosen, separator="/", ignore_nulls=True)
+        )
+        choices = blank_to_null(picks.to_series())
+        if parent is None:
+            return variants.by_repeats(own, ids, choices), ids, None
+        above = read_ids(table, parent)
+        is_group = parent in table.find(GROUP_NAMES)
+        return (
+            variants.by_parent(own, ids, only(above, above != "0"), choices, is_group=is_group),
+            ids,
+            parent,
+        )
+
+    def _availability(self, table: RawTable) -> RawTable:
+        frame = table.frame.drop(self._public, strict=False)
+        if "available" in self._options.columns:
+            named = [table.require(name) for name in self._options.headers_for("available")[:1]]
+            frame = table.frame.select(
+                *(pl.col(name).alias("available") for name in named), FILE, ROW
+            )
+        return replace(table, frame=frame)
+
+    def _attributes(
+        self, table: RawTable, taken: set[str], named: Sequence[str] | None, show: Sequence[str]
+    ) -> tuple[list[pl.Series], tuple[str, ...], dict[str, str]]:
+        """The attributes, those of them that are public, and why other columns are none."""
+        asked = [table.require(name) for name in (*(named or ()), *show)]
+        if fixed := [name for name in asked if name in _RESERVED]:
             raise InputError(f"{listed(fixed)} cannot be an attribute: every item has its own.")
-        left_out = {}
+        ids = self._find([*self._id_names, *CATALOGUE_NAMES["parent"], "variant_title"])
+        attributes, left_out = [], {}
         for name in table.columns:
-            if chosen is not None and name in chosen:
-                columns[name] = read_attribute(table, name)
-            elif name in taken:
+            header = table.labels.get(name, name)
+            if name in asked:
+                attributes.append(read_attribute(table, name).alias(name))
+            elif name in taken or (
+                header_key(name) in AVAILABILITY_COLUMNS and name not in self._public
+            ):
                 continue
-            elif reason := reason_in_name(table.labels[name]) or self._other_reason(name, chosen):
+            elif name not in self._public and (reason := reason_in_name(header)):
                 left_out[name] = reason
+            elif named is not None:
+                left_out[name] = "is not in --attributes"
+            elif name in ids or name in self._settings - self._public:
+                left_out[name] = ID_OR_SETTING
             else:
-                values = read_attribute(table, name)
-                if reason := reason_in_values(table.labels[name], table.frame[name], values):
+                values = read_attribute(table, name).alias(name)
+                if reason := reason_in_values(header, table.frame[name], values):
                     left_out[name] = reason
                 else:
-                    columns[name] = values
-
-        # Shops list a product once for each variant, and fill in most cells on its first row only.
-        frame = pl.concat([ITEM_SCHEMA.to_frame(), pl.DataFrame(columns)], how="diagonal_relaxed")
-        if repeats := frame.height - frame["item"].n_unique():
-            omissions.skipped["item listed again, merged into its first row"] = repeats
-            frame = frame.group_by("item", maintain_order=True).agg(pl.all().drop_nulls().first())
-        for values in frame.drop(*ITEM_SCHEMA):
-            if values.null_count():
-                omissions.missing[f"items.{values.name}"] = values.null_count()
-        return ItemTables(frame, left_out)
-
-    def _other_reason(self, name: str, chosen: list[str] | None) -> str | None:
-        if chosen is not None:
-            return "is not in --attributes"
-        is_id = name in self._table.find(self._id_names)
-        return ID_OR_SETTING if is_id else None
+                    attributes.append(values)
+        public = tuple(
+            name
+            for name in (column.name for column in attributes)
+            if name in asked
+            or name in self._public
+            or (is_public(name) and name not in self._hidden)
+        )
+        return attributes, public, left_out
 
 
 def _by_name(table: RawTable) -> dict[str, str]:
     names: dict[str, str] = {}
     for number, header in enumerate(table.columns, 1):
         name = column_name(header) or "unnamed"
+        if name.startswith("variant_") and bare_name(name) in CHOICES:
+            name = name.removeprefix("variant_")
         names[f"{name}_{number}" if name in names else name] = header
     return names
 
 
-def with_titles(items: pl.DataFrame, titles: pl.DataFrame) -> pl.DataFrame:
-    """Fill in the titles that only the reviews' table gives."""
-    if titles.is_empty():
-        return items
-    titles = pl.DataFrame({"item": titles["item"], "\0title": _title(titles["title"])})
-    joined = items.join(titles, on="item", how="full", coalesce=True, maintain_order="left_right")
-    return joined.with_columns(pl.col("title").fill_null(pl.col("\0title"))).drop("\0title")
+def _with_price(table: RawTable) -> RawTable:
+    """Filters and cards look for `price`, whatever the shop calls it."""
+    table = replace(table, headers=table.columns)
+    sources = table.find(PRICE_NAMES)
+    if not sources or "price" in table.columns:
+        return table
+    prices = pl.coalesce(blank_to_null(table.frame[name]) for name in sources)
+    frame = table.frame.with_columns(prices.alias("price"))
+    return replace(table, frame=frame, headers=[*table.headers, "price"])
+
+
+def _names(
+    items: pl.DataFrame, rows: pl.DataFrame, ids: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """`ItemTables.aliases` and `ItemTables.names`. A product's own id comes before any other."""
+    chief = pl.lit(id_kind(ids.columns[0]))
+    no_variant = pl.lit(None, pl.String)
+    parts = [items.select(kind=chief, alias="item", item="item", variant=no_variant)]
+    for cells in ids:
+        named = rows.select(
+            kind=pl.lit(id_kind(cells.name)), alias=cells, item="item", variant="variant"
+        )
+        # An id that all of a product's rows share is the product's.
+        is_one = pl.col("variant").n_unique().over("alias") == 1
+        parts.append(named.with_columns(pl.when(is_one).then("variant")))
+    parts.append(
+        rows.select(kind=pl.lit("variant"), alias="variant", item="item", variant="variant")
+    )
+    names = pl.concat(parts).drop_nulls("alias")
+    aliases = names.filter((pl.col("kind") != "title") | (pl.col("alias") == pl.col("item")))
+    titles = pl.concat(
+        each.select(kind=pl.lit("title"), alias="title", item="item") for each in (items, rows)
+    )
+    titles = titles.drop_nulls().unique(maintain_order=True).filter(pl.col("alias").is_unique())
+    return (
+        aliases.unique("alias", keep="first", maintain_order=True).select(*ALIAS_SCHEMA),
+        pl.concat([aliases.drop("variant").unique(maintain_order=True), titles]),
+    )
+
+
+def with_listing(items: pl.DataFrame, listing: pl.DataFrame) -> pl.DataFrame:
+    """Fill in the titles, and any prices, that only reviews and orders give."""
+    listing = listing.with_columns(_title(listing["title"]).alias("title"))
+    listing = listing.filter(pl.any_horizontal(pl.exclude("item").is_not_null()))
+    joined = items.join(
+        listing, on="item", how="full", coalesce=True, suffix="\0", maintain_order="left_right"
+    )
+    return joined.with_columns(pl.col("title").fill_null(pl.col("title\0"))).drop("title\0")
 
 
 def _title(cells: pl.Series) -> pl.Series:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from whyrec.data.shops.layouts import NAMES
-from whyrec.data.sources import Source, read_tables
-from whyrec.data.table import RawTable, Wanted, column_name, stacked
+from whyrec.data.shops.common import NAMES
+from whyrec.data.sources import Source, read_tables, stacked
+from whyrec.data.table import RawTable, Wanted, column_name
 from whyrec.data.values.ids import read_ids
 
 _TEXT_COLUMNS = ("title", "text", "term", "aspect", "quote", "head", "relation", "tail")

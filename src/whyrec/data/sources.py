@@ -4,6 +4,7 @@ import glob
 import io
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
@@ -20,7 +21,7 @@ from whyrec.data.formats.records import STARTS_LIKE_JSON, read_json, records_tab
 from whyrec.data.formats.spreadsheet import read_workbook
 from whyrec.data.formats.sql import POSTGRES_SCHEMES, SqlQuery, read_postgres, read_sqlite
 from whyrec.data.table import RawTable, Wanted
-from whyrec.data.values.cells import cell_text, text_series
+from whyrec.data.values.cells import as_text, cell_text, text_series
 from whyrec.errors import InputError
 
 
@@ -33,7 +34,7 @@ class ArrowFrame(Protocol):
 PathName: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = (
     PathName
-    | Sequence[PathName]
+    | Sequence["Source"]
     | SqlQuery
     | ArrowFrame
     | pl.LazyFrame
@@ -42,20 +43,40 @@ Source: TypeAlias = (
 
 _FRAME = "the data frame"
 _SQLITE = b"SQLite format 3\0"
+_STARTS_LIKE_XML = re.compile(rb"\s*<([?!]|[\w:]+[^<>]*>\s*<)")
 _NOT_DATA = (".*", "_*", "~$*", "readme*", "licen[cs]e*", "*.md", "thumbs.db", "desktop.ini")
 
 
-def read_tables(source: Source, wanted: Wanted) -> list[RawTable]:
+def read_tables(source: Source, wanted: Wanted, encoding: str | None = None) -> list[RawTable]:
     """One table for each file, frame or query."""
     if isinstance(source, SqlQuery):
-        return _read_named(source.database, source.query, wanted)
+        return _read_named(source.database, source.query, wanted, encoding)
     if isinstance(source, str | os.PathLike):
-        return _read_named(source, None, wanted)
+        return _read_named(source, None, wanted, encoding)
     if isinstance(source, list | tuple):
         if not source or isinstance(source[0], Mapping):
             return [records_table("the list", enumerate(source, 1), wanted)]
-        return [table for part in source for table in read_tables(part, wanted)]
+        return [table for part in source for table in read_tables(part, wanted, encoding)]
     return [RawTable.of(_FRAME, _as_polars(source, wanted), wanted, typed=True)]
+
+
+def stacked(tables: Sequence[RawTable]) -> RawTable:
+    """One table from several. A column whose type differs between them becomes text."""
+    if len(tables) == 1:
+        return tables[0]
+    types = {(column.name, column.dtype) for table in tables for column in table.frame}
+    kinds = Counter(name for name, _ in types)
+    frames = [
+        pl.DataFrame([as_text(c) if kinds[c.name] > 1 else c for c in table.frame])
+        for table in tables
+    ]
+    return RawTable(
+        f"{tables[0].name} and {len(tables) - 1} more",
+        pl.concat(frames, how="diagonal"),
+        list(dict.fromkeys(header for table in tables for header in table.headers)),
+        all(table.typed for table in tables),
+        {name: label for table in reversed(tables) for name, label in table.labels.items()},
+    )
 
 
 def local_path(name: PathName) -> Path:
@@ -76,14 +97,16 @@ def named_like(path: Path, patterns: Sequence[str]) -> bool:
     return any(fnmatch(path.name.lower(), pattern) for pattern in patterns)
 
 
-def _read_named(source: PathName, query: str | None, wanted: Wanted) -> list[RawTable]:
+def _read_named(
+    source: PathName, query: str | None, wanted: Wanted, encoding: str | None
+) -> list[RawTable]:
     name = os.fspath(source)
     if name.startswith(POSTGRES_SCHEMES):
         return [read_postgres(name, query, wanted)]
     if re.match(r"[\w+]{2,}:/", name):
         raise InputError("Of URLs, only postgresql:// can be read. Give a file's path instead.")
     try:
-        return [_read_file(path, query, wanted) for path in paths_of(name)]
+        return [_read_file(path, query, wanted, encoding) for path in paths_of(name)]
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or name}: {error.strerror}.") from None
 
@@ -104,7 +127,7 @@ def paths_of(name: str) -> list[Path]:
     raise InputError(f"No file matches {name}.")
 
 
-def _read_file(path: Path, query: str | None, wanted: Wanted) -> RawTable:
+def _read_file(path: Path, query: str | None, wanted: Wanted, encoding: str | None) -> RawTable:
     name = str(path).encode(errors="replace").decode()
     with path.open("rb") as file:
         start = file.peek(len(_SQLITE))
@@ -120,7 +143,9 @@ def _read_file(path: Path, query: str | None, wanted: Wanted) -> RawTable:
         return read_parquet(name, io.BytesIO(data), wanted)
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(name, data, wanted)
-    data = as_utf8(name, data)
+    data = as_utf8(name, data, encoding)
+    if _STARTS_LIKE_XML.match(data):
+        raise InputError(f"{name} is XML or HTML, which is not read. Export it as CSV or JSON.")
     return (read_json if STARTS_LIKE_JSON.match(data) else read_delimited)(name, data, wanted)
 
 

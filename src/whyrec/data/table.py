@@ -11,8 +11,7 @@ from typing import Self
 import polars as pl
 
 from whyrec.data.messages import counted, listed, shown, warn
-from whyrec.data.values.cells import as_text
-from whyrec.data.values.words import folded
+from whyrec.data.words import folded
 from whyrec.errors import InputError
 
 FILE = "\0file"
@@ -119,25 +118,6 @@ class RawTable:
         first = rows.arg_true()[0]
         header = shown(self.labels.get(column, column))
         return f"{self.frame[FILE][first]}, row {self.frame[ROW][first]}, column {header}"
-
-
-def stacked(tables: Sequence[RawTable]) -> RawTable:
-    """One table from several. A column whose type differs between them becomes text."""
-    if len(tables) == 1:
-        return tables[0]
-    types = {(column.name, column.dtype) for table in tables for column in table.frame}
-    kinds = Counter(name for name, _ in types)
-    frames = [
-        pl.DataFrame([as_text(c) if kinds[c.name] > 1 else c for c in table.frame])
-        for table in tables
-    ]
-    return RawTable(
-        f"{tables[0].name} and {len(tables) - 1} more",
-        pl.concat(frames, how="diagonal"),
-        list(dict.fromkeys(header for table in tables for header in table.headers)),
-        all(table.typed for table in tables),
-        {name: label for table in reversed(tables) for name, label in table.labels.items()},
-    )
 
 
 @dataclass

@@ -6,14 +6,21 @@ import io
 import re
 import zlib
 from collections import deque
+from itertools import islice
 from typing import BinaryIO
 
 from whyrec.data import limits
-from whyrec.data.messages import shown, warn
+from whyrec.data.messages import shown
+from whyrec.data.words import names_in
 from whyrec.errors import InputError
 
 _CHUNK = 2**20
-_ENCODINGS = ["cp1252", "utf_16", "utf_16_le", "utf_16_be"]
+_SAMPLE_LINES = 200
+_CANDIDATES = names_in(
+    "utf-8 utf-16 utf-16-le utf-16-be cp1252 mac-roman cp850 cp1250 cp1251 cp1253 cp1254 cp1255 "
+    "cp1256 koi8-r cp932 euc-jp cp949 gb18030 big5"
+)
+_SURE = 0.5
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
 _JSON_DOCUMENT = re.compile(rb'\W{0,20}(\[\s*\{|\{\s*"\w+"\s*:\s*\[\s*\{)')
@@ -47,9 +54,10 @@ def unpacked(name: str, file: io.BufferedReader) -> bytes:
     return content.getvalue()
 
 
-def as_utf8(name: str, data: bytes) -> bytes:
+def as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
+    """`encoding` is for a file that is not UTF-8, so one flag serves files of both kinds."""
     if not _is_utf8(data):
-        data = _recoded(name, data)
+        data = _recoded(name, data, encoding or _detected(name, data))
     sample = data[:4096]
     if len(_CONTROL.findall(sample)) > max(2, len(sample) // 20):
         raise _not_a_table(name)
@@ -73,40 +81,50 @@ def _is_utf8(data: bytes) -> bool:
     return b"\0" not in data[:4]
 
 
-def _recoded(name: str, data: bytes) -> bytes:
-    from charset_normalizer import from_bytes
+def _detected(name: str, data: bytes) -> str:
+    import chardet
 
-    # UTF-16 has a zero byte in each letter of a header, and Windows-1252 has none.
-    encodings = _ENCODINGS[1:] if b"\0" in data[:16] else _ENCODINGS[:2]
-    match = from_bytes(data, cp_isolation=encodings, threshold=1, preemptive_behaviour=False).best()
-    if match is None:
+    # Lines of plain ASCII would drown the few bytes that tell encodings apart.
+    lines = io.BytesIO(data)
+    telling = (line for line in lines if not line.isascii())
+    sample = lines.readline() + b"".join(islice(telling, _SAMPLE_LINES))
+    # Any other encoding would garble every accent of a UTF-8 file that has one bad byte.
+    if len(_UTF8_SEQUENCE.findall(sample)) >= sample.decode(errors="replace").count("\ufffd") > 0:
+        return "UTF-8"
+    guess = chardet.detect(
+        data if b"\0" in sample else sample,
+        prefer_superset=True,
+        include_encodings=_CANDIDATES,
+        no_match_encoding=None,
+    )
+    if guess["encoding"] is None:
         raise _not_a_table(name)
-    if match.encoding == "cp1252":
-        _refuse_damaged_utf8(name, data)
-        _warn_of_guess(name, str(match))
-    return str(match).encode()
-
-
-def _refuse_damaged_utf8(name: str, data: bytes) -> None:
-    """Read as Windows-1252, a UTF-8 file with one bad byte would have every accent garbled."""
-    text = data.decode(errors="replace")
-    if len(_UTF8_SEQUENCE.findall(data)) >= text.count("\ufffd"):
-        row = text.partition("\ufffd")[0].count("\n") + 1
-        raise InputError(f"{name}, row {row}: this is not UTF-8, though other rows are.")
-
-
-def _warn_of_guess(name: str, text: str) -> None:
-    """Nearly any bytes are valid Windows-1252, so a few words in Shift-JIS or GBK pass for it."""
-    if first := re.search(r"[^\x00-\x7f]", text):
-        example = text[max(first.start() - 10, 0) : first.end() + 10]
-        warn(
-            f"{name} is not UTF-8, so it was read as Windows-1252: {shown(example)}. "
-            "If that is garbled, save the file as UTF-8."
+    # Western text is nearly all ASCII, so the confidence in Excel's usual encoding is always low.
+    if guess["confidence"] < _SURE and guess["encoding"] != "Windows-1252":
+        raise InputError(
+            f"{name} is not UTF-8, and its encoding is unclear. Save it as UTF-8, or name its "
+            f"encoding, which may be --encoding {guess['encoding'].lower()}."
         )
+    return guess["encoding"]
+
+
+def _recoded(name: str, data: bytes, encoding: str) -> bytes:
+    try:
+        return data.decode(encoding).encode()
+    except LookupError:
+        raise InputError(
+            f"--encoding takes a name such as cp1252, not {shown(encoding)}."
+        ) from None
+    except UnicodeError as error:
+        row = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{name}, row {row}: this is not {encoding} text. "
+            "Save the file as UTF-8, or name its encoding with --encoding."
+        ) from None
 
 
 def _not_a_table(name: str) -> InputError:
     return InputError(
-        f"{name} is binary, or text in an encoding other than UTF-8, UTF-16 or Windows-1252. "
-        "Save it as UTF-8 CSV, JSON, Parquet or xlsx."
+        f"{name} is binary, or text in an unusual encoding. "
+        "Save it as UTF-8 CSV, JSON, Parquet or xlsx, or name its encoding with --encoding."
     )

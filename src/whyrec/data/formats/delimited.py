@@ -3,11 +3,10 @@
 import csv
 import io
 import re
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
-from pathlib import Path
 
 import polars as pl
 
@@ -19,15 +18,20 @@ from whyrec.data.table import RawTable, Wanted
 from whyrec.errors import InputError
 
 _BATCH_CELLS = 500_000
+_BATCH_BYTES = 32 * 2**20
 _QUOTED_CELL = re.compile(rb'(?<![^\t\n])"((?:[^"]++|"")*+)"(?![^\t\n])')
+
+
+class _IrregularError(Exception):
+    """Some row is not as wide as the header, or is quoted in a way that Polars misreads."""
 
 
 def read_delimited(name: str, data: bytes, wanted: Wanted) -> RawTable:
     lines = list(islice(io.BytesIO(data), HEADER_WITHIN_ROWS))
-    above = header_row([_rough_cells(line, wanted) for line in lines], wanted)
+    above = header_row([_rough_cells(line, _separator(line, wanted)) for line in lines], wanted)
     header = lines[above]
     data = data[sum(map(len, lines[:above])) :]
-    separator = _separator(header)
+    separator = _separator(header, wanted)
     width = header.count(separator.encode()) + 1
     limits.check_width(name, width)
     limits.check_sparseness(name, width * data.count(b"\n"), filled=len(data))
@@ -35,35 +39,43 @@ def read_delimited(name: str, data: bytes, wanted: Wanted) -> RawTable:
 
     literal = separator == "\t" and not quotes_all and _quotes_are_literal(data, header)
     quote = None if literal else '"'
-    grid = _regular(data, separator, quote)
-    if grid is None:
-        grid = pl.concat(_irregular(name, data, separator, quote, above + 1))
-
     # Spaces around a cell are padding, unless the writer marked where each cell begins and ends.
-    table = grid_table(name, grid, above + 1, wanted, trim=not quotes_all)
+    as_table = partial(grid_table, name, first_row=above + 1, wanted=wanted, trim=not quotes_all)
+    try:
+        table = as_table(_regular_batches(data, header, separator, quote))
+    except _IrregularError:
+        table = as_table(_irregular(name, data, separator, quote, above + 1))
     cells = (unguarded(table.frame[column]) for column in table.columns)
     return replace(table, frame=table.frame.with_columns(cells))
 
 
-def _rough_cells(line: bytes, wanted: Wanted) -> list[str]:
+def _rough_cells(line: bytes, separator: str) -> list[str]:
     """A line split well enough to tell whether it is the header."""
-    text = line[:20_000].decode(errors="ignore")
-    splits = (next(csv.reader([text], delimiter=mark), []) for mark in ",;\t|")
-    return max(splits, key=lambda cells: (wanted.count(cells), len(cells)))
+    return next(csv.reader([line[:20_000].decode(errors="ignore")], delimiter=separator), [])
 
 
-def _separator(header: bytes) -> str:
-    """Sniffed from the header alone, since review text is full of commas and semicolons."""
-    import duckdb
+def _separator(header: bytes, wanted: Wanted) -> str:
+    """Told from the header alone, since review text is full of commas and semicolons."""
+    splits = {mark: _rough_cells(header, mark) for mark in ",;\t|"}
+    return max(splits, key=lambda mark: (wanted.count(splits[mark]), len(splits[mark])))
 
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
-        path = Path(folder, "header.csv")
-        path.write_bytes(header)
-        try:
-            query = "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, comment = '')"
-            return str(database.execute(query, [str(path)]).fetchall()[0][0])
-        except duckdb.Error:
-            return ","
+
+def _regular_batches(
+    data: bytes, header: bytes, separator: str, quote: str | None
+) -> Iterator[pl.DataFrame]:
+    """The cells in batches of rows, so that a wide file's unused columns never fill memory."""
+    start = 0
+    while start < len(data):
+        end = data.find(b"\n", start + _BATCH_BYTES) + 1 or len(data)
+        marks = data.count(b'"', start, end) if quote else 0
+        while marks % 2 and end < len(data):  # The line break is inside a quoted cell.
+            line, end = end, data.find(b"\n", end) + 1 or len(data)
+            marks += data.count(b'"', line, end)
+        grid = _regular(header + data[start:end] if start else data[:end], separator, quote)
+        if grid is None:
+            raise _IrregularError
+        yield grid.slice(1) if start else grid
+        start = end
 
 
 def _regular(data: bytes, separator: str, quote: str | None) -> pl.DataFrame | None:

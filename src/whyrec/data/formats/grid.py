@@ -7,7 +7,7 @@ import polars as pl
 
 from whyrec.data import limits
 from whyrec.data.messages import shown, warn
-from whyrec.data.table import RawTable, Wanted, header_key
+from whyrec.data.table import ROW, RawTable, Wanted, header_key
 from whyrec.errors import InputError
 
 HEADER_WITHIN_ROWS = 50
@@ -39,24 +39,33 @@ def distinct_headers(name: str, cells: Iterable[str | None], wanted: Wanted) -> 
 
 
 def grid_table(
-    name: str, grid: pl.DataFrame, first_row: int, wanted: Wanted, *, trim: bool = True
+    name: str, batches: Iterable[pl.DataFrame], first_row: int, wanted: Wanted, *, trim: bool = True
 ) -> RawTable:
     """A table from strings whose first row, numbered `first_row` in the file, is the header."""
-    cells = grid.row(0)
-    body = grid.slice(1)
-    blank = pl.all_horizontal(~pl.all().str.contains(r"\S").fill_null(False))
-    # Files that were joined end to end repeat their header.
-    repeated = pl.all_horizontal(pl.nth(n).eq_missing(cell) for n, cell in enumerate(cells))
-    is_data = body.select(~blank & ~repeated).to_series()
-    if is_data.any() and _is_totals(body.row(last := is_data.arg_true()[-1])):
-        warn(f"{name}, row {first_row + 1 + last}: left out this row of totals.")
-        is_data[last] = False
+    parts: list[RawTable] = []
+    last_row: Sequence[str | None] = [None]
+    row = first_row + 1
+    for body in batches:
+        if not parts:
+            cells, body = body.row(0), body.slice(1)
+            headers = distinct_headers(name, cells, wanted)
+        blank = pl.all_horizontal(~pl.all().str.contains(r"\S").fill_null(False))
+        # Files that were joined end to end repeat their header.
+        repeated = pl.all_horizontal(pl.nth(n).eq_missing(cell) for n, cell in enumerate(cells))
+        is_data = body.select(~blank & ~repeated).to_series()
+        if is_data.any():
+            last_row = body.row(is_data.arg_true()[-1])
+        body.columns = headers
+        rows = pl.int_range(row, row := row + body.height, eager=True)
+        part = RawTable.of(name, body, wanted, rows=rows).filter(is_data)
+        text = pl.col(pl.String).str.strip_chars(" \u00a0") if trim else pl.col(pl.String)
+        parts.append(replace(part, frame=part.frame.with_columns(text.replace("", None))))
 
-    body.columns = distinct_headers(name, cells, wanted)
-    rows = pl.int_range(first_row + 1, first_row + 1 + body.height, eager=True)
-    table = RawTable.of(name, body, wanted, rows=rows).filter(is_data)
-    text = pl.col(pl.String).str.strip_chars(" \u00a0") if trim else pl.col(pl.String)
-    return replace(table, frame=table.frame.with_columns(text.replace("", None)))
+    frame = pl.concat([part.frame for part in parts])
+    if _is_totals(last_row):
+        warn(f"{name}, row {frame[ROW][-1]}: left out this row of totals.")
+        frame = frame.head(-1)
+    return replace(parts[0], frame=frame)
 
 
 def _is_totals(row: Sequence[str | None]) -> bool:

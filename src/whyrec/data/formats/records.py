@@ -24,6 +24,9 @@ _JSON = json.JSONDecoder(
     parse_int=str, parse_float=lambda number: number.removesuffix(".0"), strict=False
 )
 _SPREAD_OVER_LINES = re.compile(rb'\s*(\[|\{\s*\n|\{\s*"\w+"\s*:\s*\[\s*\n)')
+_PARTS = frozenset({"reviewer", "customer", "consumer", "user", "billing", "product"})
+_LINES = {"line_items": "lineitem", "lineItems": "lineitem", "variants": "variant"}
+_NESTED = _PARTS | set(_LINES)
 
 STARTS_LIKE_JSON = re.compile(rb"""\s*(\{\s*(["'}]|u')|\[\s*[\[\]{])""")
 
@@ -84,23 +87,53 @@ def _parsed(name: str, data: bytes, first_line: int) -> Any:
 
 
 def _rows_of(document: Any, wanted: Wanted) -> list[Any]:
-    if isinstance(document, dict) and not wanted.count(map(str, _scalar_keys(document))):
-        # An API's envelope, such as {"page": 1, "reviews": [...]}.
-        lists = [value for value in document.values() if isinstance(value, list)]
-        if len(lists) == 1:
-            return lists[0]
-    return document if isinstance(document, list) else [document]
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+
+    def known(record: Any) -> int:
+        keys = record.items() if isinstance(record, dict) else ()
+        return wanted.count(str(key) for key, value in keys if not isinstance(value, list))
+
+    # An API's envelope, such as {"page": 1, "reviews": [...], "errors": []}.
+    lists = [rows for key, rows in document.items() if isinstance(rows, list) and key not in _LINES]
+    rows = max(lists, key=lambda rows: known(rows[0]) if rows else 0, default=None)
+    if rows is not None and (not known(document) or (rows and known(rows[0]) > known(document))):
+        return rows
+    return [document]
 
 
-def _scalar_keys(record: dict[Any, Any]) -> Iterator[Any]:
-    return (key for key, value in record.items() if not isinstance(value, list))
+def _flat(rows: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+    """Records as shops' APIs nest them, under the headers that the same shops' CSV files use.
+
+    An order gives a row for each of its lines, and a product for each of its variants.
+    """
+    for number, record in rows:
+        if not isinstance(record, dict) or _NESTED.isdisjoint(record):
+            yield number, record
+            continue
+        own: dict[Any, Any] = {}
+        lines: list[dict[str, Any]] = []
+        for key, value in record.items():
+            if key in _PARTS and isinstance(value, dict):
+                own = _prefixed(key, value) | own
+            elif key in _LINES and isinstance(value, list) and all(type(v) is dict for v in value):
+                lines += [_prefixed(_LINES[key], line) for line in value]
+            else:
+                own[key] = value
+        yield from ((number, own | line) for line in lines or [{}])
+
+
+def _prefixed(prefix: str, record: dict[Any, Any]) -> dict[str, Any]:
+    return {
+        f"{prefix}_{key}".replace(f"{prefix}_" * 2, f"{prefix}_"): v for key, v in record.items()
+    }
 
 
 def records_table(name: str, rows: Iterable[tuple[int, Any]], wanted: Wanted) -> RawTable:
     """A table of strings from numbered records."""
     kept: dict[Any, str | None] = {}
     frames = [pl.DataFrame(schema={ROW: pl.Int64})]
-    remaining = iter(rows)
+    remaining = _flat(rows)
     height = filled = 0
     while batch := list(islice(remaining, _BATCH_ROWS)):
         for number, record in batch:

@@ -44,7 +44,7 @@ def read_workbook(name: str, data: bytes, wanted: Wanted) -> RawTable:
     if alike:
         warn(f"{name}: read the sheet {shown(best)}, and not {listed(alike)}.")
     above = header_row(tops[best], wanted)
-    return grid_table(name, sheets[best].slice(above), above + 1, wanted)
+    return grid_table(name, [sheets[best].slice(above)], above + 1, wanted)
 
 
 def _check_extent(name: str, sheet: bytes) -> None:

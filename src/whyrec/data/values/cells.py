@@ -89,3 +89,22 @@ def map_distinct(
     lookup = pl.DataFrame([distinct.alias("old"), converted])
     joined = values.to_frame("old").join(lookup, on="old", how="left", maintain_order="left")
     return joined["new"].alias(values.name)
+
+
+def for_distinct_rows(
+    frame: pl.DataFrame, convert: Callable[[pl.DataFrame], pl.Series]
+) -> pl.Series:
+    """Apply a function of whole columns to the distinct rows, which in a log of events are few."""
+    distinct = frame.unique(maintain_order=True)
+    lookup = distinct.with_columns(convert(distinct).alias("\0new"))
+    joined = frame.join(
+        lookup, on=frame.columns, how="left", nulls_equal=True, maintain_order="left"
+    )
+    return joined["\0new"]
+
+
+def looked_up(keys: pl.Series, table: pl.DataFrame) -> pl.Series:
+    """Each key's value in a table of two columns, or null. The first row of a key counts."""
+    pairs = table.select(key=pl.nth(0), value=pl.nth(1)).unique("key", keep="first")
+    joined = keys.to_frame("key").join(pairs, on="key", how="left", maintain_order="left")
+    return joined["value"].alias(keys.name)

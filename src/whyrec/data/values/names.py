@@ -6,7 +6,7 @@ import polars as pl
 
 from whyrec.data.values.cells import as_text
 from whyrec.data.values.statuses import columns_named, header_keys
-from whyrec.data.values.words import folded, vocabulary
+from whyrec.data.words import folded, vocabulary
 
 _PEOPLE = "reviewer author customer consumer user buyer client member shopper billing review"
 _PARTS = "name full_name first_name last_name surname display_name nickname username"

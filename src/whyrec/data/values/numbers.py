@@ -23,7 +23,19 @@ def quantities(values: pl.Series) -> tuple[pl.Series, set[str]]:
     """Each cell's number or null, and the units that were written after them."""
     if values.dtype.is_numeric():
         return finite(values), set()
-    parts = as_text(values).str.normalize("NFKC").str.strip_chars().str.extract_groups(_QUANTITY)
+    text = as_text(values)
+    if (plain := finite(text)).count() == text.count():
+        return plain, set()
+    distinct = text.drop_nulls().unique()
+    numbers, units = _spelt(distinct)
+    return text.replace_strict(distinct, numbers, default=None, return_dtype=pl.Float64), units
+
+
+def _spelt(values: pl.Series) -> tuple[pl.Series, set[str]]:
+    # Accounts write a negative number as (2), 2- or −2.
+    text = values.str.normalize("NFKC").str.strip_chars()
+    text = text.str.replace(r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$|^[−–]([0-9.,]+)$", "-${1}${2}${3}")
+    parts = text.str.extract_groups(_QUANTITY)
     digits = parts.struct["number"].str.replace_all("[' ]", "")
     # "1.234" alone could be either. The rest of its column says which mark is the decimal one.
     comma_is_decimal = digits.str.contains(_DECIMAL_COMMA).any()
@@ -31,4 +43,4 @@ def quantities(values: pl.Series) -> tuple[pl.Series, set[str]]:
     grouped = digits.str.contains(groups).fill_null(False)
     plain = digits.str.replace_all(mark, "", literal=True).zip_with(grouped, digits)
     units = set(parts.struct["unit"].drop_nulls().str.to_lowercase().unique()) - {""}
-    return finite(plain.str.replace(",", ".", literal=True)).alias(values.name), units
+    return finite(plain.str.replace(",", ".", literal=True)), units

@@ -2,7 +2,7 @@
 
 import re
 
-from whyrec.data.values.words import names_in, plain_words, vocabulary
+from whyrec.data.words import names_in, plain_words, vocabulary
 
 # Best first. Each is what a shopper pays, and never what the shop paid.
 PRICE_NAMES = names_in(

@@ -24,6 +24,8 @@ _SPELT = re.compile(
 )
 # A few typing slips must not change the scale of a whole file.
 _SHARE_ON_SCALE = 0.8
+# With no more ratings than this, their spread says nothing about their scale.
+_FEW = 10
 
 
 def to_five_stars(ratings: pl.Series, scale: Scale) -> pl.Series:
@@ -38,7 +40,9 @@ def to_five_stars(ratings: pl.Series, scale: Scale) -> pl.Series:
     return only(1 + 4 * (values - low) / (high - low), values.is_between(low, high))
 
 
-def read_ratings(table: RawTable, scale: Scale | None) -> tuple[pl.Series, Scale]:
+def read_ratings(
+    table: RawTable, scale: Scale | None, *, has_text: bool
+) -> tuple[pl.Series, Scale]:
     """The `rating` column on 1 to 5, and the scale that it was given on."""
     if scale is not None and not (len(scale) == 2 and -math.inf < scale[0] < scale[1] < math.inf):
         raise InputError("--rating-scale takes the lowest rating and then the highest.")
@@ -51,7 +55,7 @@ def read_ratings(table: RawTable, scale: Scale | None) -> tuple[pl.Series, Scale
     bare = only(values, out_of.is_null())
 
     if scale is None and bare.count():
-        scale = _scale_of(table, bare)
+        scale = _scale_of(table, bare, has_text)
     elif scale is None:
         scale = _up_to(out_of.drop_nulls().mode().sort()[-1]) if out_of.count() else FIVE_STARS
     stars = to_five_stars(bare, scale)
@@ -86,23 +90,44 @@ def _spelt(cell: str) -> dict[str, float | None] | None:
     return None if out_of == 0 else {"value": float(match[1].replace(",", ".")), "out_of": out_of}
 
 
-def _scale_of(table: RawTable, bare: pl.Series) -> Scale:
+def _scale_of(table: RawTable, bare: pl.Series, has_text: bool) -> Scale:
     values = bare.drop_nulls()
     low, high = values.sort()[[0, -1]]
     if low == -1 and high <= 1:
         return (-1.0, 1.0)
     # A long column of ones marks purchases or likes, not a shop that everybody hates.
-    if low >= 0 and high <= 1 and high > 0 and (low < 1 or len(values) > 10):
+    if low >= 0 and 0 < high <= 1 and (low < 1 or (len(values) > _FEW and not has_text)):
         return (0.0, 1.0)
     rated = values.filter(values != 0)
+    ones, twos, fives = (int((rated == value).sum()) for value in (1, 2, 5))
+    # Even a hated product gets more five-star ratings than two-star ones.
+    if not has_text and len(rated) > _FEW and 2 * ones > len(rated) and twos > fives:
+        raise InputError(
+            f"{table.place(bare.eq_missing(1), 'rating')}: most values are 1, so they look like "
+            "counts of purchases. If they are, leave them out with --column rating=. "
+            "If they are ratings, give their scale, as in --rating-scale 1 5."
+        )
     for top in (5.0, 10.0, 100.0):
         on_scale = rated.filter(rated.is_between(0, top))
         if len(on_scale) >= _SHARE_ON_SCALE * len(rated):
             # Ratings that stop at 7 or at 20 may well be out of 7 or 20.
-            if top == 5 or (on_scale >= 0.8 * top).any():
-                return (1.0, top)
+            if top == 5 and not (len(rated) > _FEW and high <= 3 and rated.n_unique() > 1):
+                return FIVE_STARS
+            if (on_scale >= 0.8 * top).any():
+                return (_lowest(table, bare, top), top)
             break
     raise InputError(
         f"{table.place(bare.eq_missing(high), 'rating')}: ratings run from {low:g} to {high:g}, "
         "which fits no usual scale. Give its ends with --rating-scale."
     )
+
+
+def _lowest(table: RawTable, bare: pl.Series, top: float) -> float:
+    """A few zeros are the worst mark. Many are as likely to mean that there is no mark."""
+    zeros = bare.eq_missing(0)
+    if 4 * int(zeros.sum()) > bare.count():
+        raise InputError(
+            f"{table.place(zeros, 'rating')}: 0 could be the worst rating, or no rating. "
+            f"Say which with --rating-scale 0 {top:g} or --rating-scale 1 {top:g}."
+        )
+    return 0.0 if zeros.any() else 1.0

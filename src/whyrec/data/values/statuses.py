@@ -12,7 +12,7 @@ import polars as pl
 from whyrec.data.table import header_key
 from whyrec.data.values.cells import as_text, is_given, map_distinct, only
 from whyrec.data.values.numbers import finite, quantities
-from whyrec.data.values.words import NO, YES, names_in, plain_words, vocabulary
+from whyrec.data.words import NO, YES, names_in, plain_words, vocabulary
 
 
 def header_keys(names: str) -> frozenset[str]:
@@ -99,7 +99,7 @@ EVENT_COLUMNS = header_keys(
     "action_type activity_type ereignis événement evento"
 )
 # These headers name the kind of event only if a value shows that they do.
-_PERHAPS_EVENT = header_keys(
+PERHAPS_EVENT_COLUMNS = header_keys(
     "type kind action activity interaction transaction_type line_type order_item_type"
 )
 ORDER_STATUS_COLUMNS = header_keys(
@@ -137,10 +137,11 @@ _ORDERED = re.compile(
     r"afgerond|voltooid|behandeling)"
 )
 
-REVIEW_STATUS_COLUMNS = _MODERATION | _STATE | _HOLDING_FLAGS | _ROW_TYPE | _PARENT
+MODERATION_COLUMNS = _MODERATION | _STATE
+REVIEW_STATUS_COLUMNS = MODERATION_COLUMNS | _HOLDING_FLAGS | _ROW_TYPE | _PARENT
 EVENT_STATUS_COLUMNS = (
     EVENT_COLUMNS
-    | _PERHAPS_EVENT
+    | PERHAPS_EVENT_COLUMNS
     | ORDER_STATUS_COLUMNS
     | _STATE
     | _DELIVERY_STATUS
@@ -158,8 +159,8 @@ def review_statuses(frame: pl.DataFrame, *, blank_is_unknown: bool = False) -> p
     column that marks other rows as published.
     """
     verdicts = []
-    has_published = any(True for _ in columns_named(frame, header_keys("published")))
-    for cells in columns_named(frame, _MODERATION | _STATE):
+    has_published = "published" in map(header_key, frame.columns)
+    for cells in columns_named(frame, MODERATION_COLUMNS):
         said = read_labels(cells, _review_status)
         if _is_about_moderation(cells, said):
             if has_published and header_key(cells.name) == "curated":
@@ -187,14 +188,14 @@ def _is_about_moderation(cells: pl.Series, said: pl.Series) -> bool:
         return True
     # Reviews that were joined to their orders carry the status of the order.
     of_orders = r"(wc )?(paid|delivered|shipped|fulfilled|completed?)"
-    return not read_labels(cells, lambda words: words).str.contains(f"^{of_orders}$").any()
+    return not read_labels(cells, str).str.contains(f"^{of_orders}$").any()
 
 
 def _replies(frame: pl.DataFrame) -> Iterator[pl.Series]:
     stars = next(columns_named(frame, _STARS), None)
     unrated = None if stars is None else ~is_given(stars) | finite(as_text(stars)).eq_missing(0)
     for cells in columns_named(frame, _ROW_TYPE):
-        words = read_labels(cells, lambda words: words)
+        words = read_labels(cells, str)
         yield words.str.contains(_NO_REVIEW.pattern)
         is_review = words.str.contains(r"\breview\b")
         if unrated is not None and (is_review.any() or header_key(cells.name) == "commenttype"):
@@ -207,8 +208,8 @@ def _replies(frame: pl.DataFrame) -> Iterator[pl.Series]:
 def event_kinds(frame: pl.DataFrame, default: str = "purchase") -> pl.Series:
     """Each row's "purchase", "cart", "view", "click", "cancelled" or "unknown"."""
     kinds = named_kinds(frame, default)
-    verdicts = [_where(is_set(c), "cancelled") for c in columns_named(frame, ORDER_FLAGS)]
-    verdicts += [_where(is_set(c), "cancelled") for c in columns_named(frame, _LINE_FLAGS)]
+    flags = columns_named(frame, ORDER_FLAGS | _LINE_FLAGS)
+    verdicts = [_where(is_set(cells), "cancelled") for cells in flags]
     for cells in columns_named(frame, ORDER_STATUS_COLUMNS | _STATE | _DELIVERY_STATUS):
         said = read_labels(cells, _order_status)
         decides = header_key(cells.name) in ORDER_STATUS_COLUMNS
@@ -221,7 +222,7 @@ def event_kinds(frame: pl.DataFrame, default: str = "purchase") -> pl.Series:
 
 def named_kinds(frame: pl.DataFrame, default: str = "purchase") -> pl.Series:
     """The kind that each row's event column names, whatever its status and quantity."""
-    for names in (EVENT_COLUMNS, _PERHAPS_EVENT):
+    for names in (EVENT_COLUMNS, PERHAPS_EVENT_COLUMNS):
         for cells in columns_named(frame, names):
             kinds = read_labels(cells, event_kind)
             if names is EVENT_COLUMNS or not kinds.drop_nulls().eq("unknown").all():

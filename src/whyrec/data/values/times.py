@@ -1,8 +1,8 @@
 """Dates and times in common spellings, as UTC."""
 
-import re
-from datetime import date
-from typing import Literal
+from datetime import UTC, date, datetime, timedelta
+from functools import cache
+from typing import Any, Literal
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from whyrec.data.messages import shown
 from whyrec.data.table import RawTable, warn_of_unread
 from whyrec.data.values.cells import as_text, is_given, map_distinct, only
 from whyrec.data.values.numbers import finite
+from whyrec.data.words import folded
 from whyrec.errors import InputError
 
 DateOrder = Literal["day-first", "month-first"]
@@ -18,8 +19,7 @@ _TIME = pl.Datetime("us")
 _DAY_SECONDS = 86_400
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 _SECONDS_TO_2200 = 7.26e9
-# By the character after the day.
-_ISO_FORMATS = {" ": "%Y-%m-%d %H:%M:%S%.f", "T": "%Y-%m-%dT%H:%M:%S%.f", "": "%Y-%m-%d"}
+_ISO_FORMATS = ("%F %T%.f", "%FT%T%.f", "%F", "%FT%T%.f%#z", "%F %T%.f %#z", "%F %T UTC")
 _ZONE_HOURS = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8}
 _ZONE_HOURS |= {"pdt": -7, "bst": 1, "cet": 1, "cest": 2, "utc": 0, "gmt": 0, "z": 0}
 _CLOCK = (
@@ -28,8 +28,20 @@ _CLOCK = (
     rf"\s*(?<zone>{'|'.join(_ZONE_HOURS)})?"
     r"\s*(?:(?<sign>[+-])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?)?(?:\s*\(.*\))?"
 )
-_MONTHS = "january february march april may june july august september october november december"
-_IGNORED_WORD = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at")
+_MONTHS = (
+    "jan january januar janv janvier ene enero januari janeiro",
+    "feb february februar fev fevr fevrier febrero februari fevereiro",
+    "mar march marz mrz mars marzo mrt maart marco",
+    "apr april avr avril abr abril",
+    "may mai mayo mei maio",
+    "jun june juni juin junio junho",
+    "jul july juli juil juillet julio julho",
+    "aug august aout ago agosto augustus",
+    "sep sept september septembre septiembre set setembro",
+    "oct october okt oktober octobre octubre out outubro",
+    "nov november novembre noviembre novembro",
+    "dec december dez dezember decembre dic diciembre dezembro",
+)
 _EITHER_ORDER = r"^([0-9]{1,2})[-/. ]+([0-9]{1,2})[-/., ]+(?:[0-9]{2}|[0-9]{4})[, ]*$"
 
 
@@ -38,22 +50,9 @@ def read_times(table: RawTable, order: DateOrder | None) -> pl.Series:
     if order not in (None, "day-first", "month-first"):
         raise InputError("--date-order is either day-first or month-first.")
     cells = table.frame["time"]
-    if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
-        return cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None).cast(_TIME)
-    if cells.dtype in (pl.Datetime, pl.Date):
-        return cells.cast(_TIME)
-
-    cells = cells if cells.dtype.is_numeric() else as_text(cells)
-    times = from_numbers(finite(cells))
-    if cells.dtype == pl.String:
-        # Without the check for four digits, "01-02-03" would be a day in the year 1.
-        after_day = only(cells.str.slice(10, 1), cells.str.slice(4, 1) == "-")
-        for mark, spelling in _ISO_FORMATS.items():
-            iso = only(cells, after_day == mark)
-            times = times.fill_null(iso.str.to_datetime(spelling, time_unit="us", strict=False))
-        if (rest := times.is_null() & cells.is_not_null()).any():
-            times = times.scatter(rest.arg_true(), _from_words(table.filter(rest), order))
-
+    times = _parsed(table, order)
+    if (impossible := is_impossible(times)).any():
+        warn_of_unread(table, "time", impossible, "is in the future, or stands for no date")
     if times.null_count():
         unread = times.is_null() & is_given(cells)
         if times.count() == 0 and unread.any():
@@ -62,7 +61,42 @@ def read_times(table: RawTable, order: DateOrder | None) -> pl.Series:
                 "nor is any other value. Write them as 2024-01-31, or go without: --column time=."
             )
         warn_of_unread(table, "time", unread, "is not a date")
-    return times.alias("time")
+    return only(times, ~impossible).alias("time")
+
+
+def is_impossible(times: pl.Series) -> pl.Series:
+    """Whether each time is a slip such as 2204, or the zero that a program writes for no date."""
+    middle = times.median()
+    if not isinstance(middle, datetime):
+        return times.is_not_null()
+    latest = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=2)
+    # A file may count its own steps from 1970, or be a simulation of the years to come.
+    earliest = datetime(1970, 1, 2) if middle.year >= 1990 else datetime(1900, 1, 2)
+    if middle > latest:
+        latest = datetime(2100, 1, 1)
+    return (~times.is_between(earliest, latest)).fill_null(False)
+
+
+def _parsed(table: RawTable, order: DateOrder | None) -> pl.Series:
+    cells = table.frame["time"]
+    if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
+        return cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None).cast(_TIME)
+    if cells.dtype in (pl.Datetime, pl.Date):
+        return cells.cast(_TIME)
+    if cells.dtype.is_numeric():
+        return from_numbers(finite(cells))
+
+    cells = as_text(cells)
+    times = from_numbers(finite(cells))
+    # Without the check for four digits, "01-02-03" would be a day in the year 1.
+    iso = only(cells, cells.str.slice(4, 1) == "-")
+    for spelling in _ISO_FORMATS:
+        if (iso := only(iso, times.is_null())).count():
+            parsed = iso.str.to_datetime(spelling, time_unit="us", strict=False)
+            times = times.fill_null(parsed.dt.replace_time_zone(None))
+    if (rest := times.is_null() & cells.is_not_null()).any():
+        times = times.scatter(rest.arg_true(), _from_words(table.filter(rest), order))
+    return times
 
 
 def from_numbers(numbers: pl.Series) -> pl.Series:
@@ -135,24 +169,25 @@ def _order_of(table: RawTable, days: pl.Series) -> DateOrder:
 def _date(text: str, day_first: bool) -> date | None:
     if len(text) > 60:
         return None
-    digits = re.findall("[0-9]+", text)
-    words = [word for word in re.findall(r"[^\W\d]+", text) if not _IGNORED_WORD.fullmatch(word)]
-    months = [
-        str(number)
-        for number, month in enumerate(_MONTHS.split(), 1)
-        if len(words) == 1 and len(words[0]) >= 3 and month.startswith(words[0])
-    ]
-    if months and len(digits) == 2:
-        month, (day, year) = months[0], digits[::-1] if len(digits[0]) == 4 else digits
-    elif words or len(digits) != 3:
-        return None
-    elif len(digits[0]) == 4:
-        year, month, day = digits
-    else:
-        day, month, year = digits if day_first else (digits[1], digits[0], digits[2])
-    if len(year) == 2:
-        year = ("19" if year >= "69" else "20") + year
+    # Nobody writes the year, then the day, then the month.
+    day_first = day_first and not text[:4].isdigit()
     try:
-        return date(int(year), int(month), int(day)) if len(year) == 4 else None
-    except (ValueError, OverflowError):
+        # The parser takes whatever is missing from its default, so two defaults show a gap.
+        one, other = (
+            _date_parser().parse(folded(text), default, dayfirst=day_first)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        )
+    except (ValueError, ArithmeticError):
         return None
+    return one.date() if one == other and one.time() == datetime.min.time() else None
+
+
+@cache
+def _date_parser() -> Any:
+    from dateutil.parser import parser, parserinfo
+
+    words = {
+        "MONTHS": [tuple(names.split()) for names in _MONTHS],
+        "JUMP": [*parserinfo.JUMP, "de", "er", "um", "a"],
+    }
+    return parser(type("SixLanguages", (parserinfo,), words)())
