@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 import whyrec
+from whyrec.cli.inspect import say_read
 from whyrec.cli.options import Device, Inputs, Seed, Set, TextOptions, pairs, with_groups
 from whyrec.cli.terminal import say
 from whyrec.models import DEFAULT_MODEL, MODELS, model_class
@@ -44,13 +45,7 @@ def fit(
     given = dict(pairs(settings, "--set"))
     asked = model_class(model).settings_class.parse(given)  # a slip is refused before the reading
     corpus = inputs.read()
-    report = corpus.report
-    say(
-        f"Read {report['reviews']:,} reviews of {report['items']:,} items "
-        f"by {report['users']:,} users."
-    )
-    if corpus.attributes:
-        say(", ".join(corpus.attributes), label="Attributes used", style="bold")
+    say_read(corpus.report)
     fitted = whyrec.fit(
         corpus,
         model=model,

@@ -8,11 +8,12 @@ import polars as pl
 from whyrec.data import Corpus, column_name, to_five_stars
 from whyrec.data.corpus import EVENT_KINDS, EVENT_SCHEMA, REVIEW_SCHEMA
 from whyrec.data.identity import customer_ids
-from whyrec.data.values.cells import cell_text
+from whyrec.data.values.cells import cell_text, only
 from whyrec.data.values.ids import ANONYMOUS
 from whyrec.data.values.names import name_offsets
 from whyrec.data.values.ratings import Scale
 from whyrec.data.values.statuses import event_kinds, review_statuses
+from whyrec.data.values.times import is_impossible
 from whyrec.errors import InputError
 from whyrec.live.rows import PostedEvent, PostedReview, is_read
 
@@ -86,7 +87,8 @@ def _table(rows: Sequence[PostedReview | PostedEvent], schema: pl.Schema) -> pl.
             if value is not None and is_read(name) and column_name(name) not in schema:
                 others.setdefault(column_name(name), [None] * len(rows))[number] = cell_text(value)
     texts = [pl.Series(name, values, pl.String) for name, values in others.items()]
-    return table.with_columns(customer_ids(table["user"]), *texts)
+    time = only(table["time"], ~is_impossible(table["time"]))
+    return table.with_columns(customer_ids(table["user"]), time, *texts)
 
 
 def _stars(rows: Sequence[PostedReview], scale: Scale) -> pl.Series:

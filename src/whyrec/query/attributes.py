@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from whyrec.data import column_name
+from whyrec.data.attributes import path_levels
 from whyrec.data.corpus import Corpus, positions
 from whyrec.errors import InputError
 from whyrec.query.filters import Condition
@@ -104,7 +105,7 @@ class Attributes:
         folded = [value.lower() for value in values]
         passing = holding(*folded, *(_SYNONYMS[value] for value in folded if value in _SYNONYMS))
         # A path such as "Music > Strings" is stored as its levels.
-        for levels in (value.split(" > ") for value in folded):
+        for levels in map(path_levels, folded):
             if len(levels) > 1:
                 passing |= np.logical_and.reduce([holding(level) for level in levels])
         return passing

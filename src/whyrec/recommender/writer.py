@@ -28,13 +28,13 @@ class Writer:
 
     def add_reviews(self, reviews: Any) -> int:
         if not isinstance(reviews, _ROWS):
-            corpus = read_corpus(reviews, rating_scale=self._scale)
+            corpus = read_corpus(reviews, rating_scale=self._scale, partial=True)
             return self._store(batches.of_corpus(corpus))
         return self._store(batches.of_reviews(_checked(reviews, rows.PostedReview), self._scale))
 
     def add_events(self, events: Any) -> int:
         if not isinstance(events, _ROWS):
-            return self._store(batches.of_corpus(read_corpus(interactions=events)))
+            return self._store(batches.of_corpus(read_corpus(interactions=events, partial=True)))
         return self._store(batches.of_events(_checked(events, rows.PostedEvent)))
 
     def update_items(self, items: "rows.Rows[rows.ItemChange]") -> int:
