@@ -1,6 +1,7 @@
 """`demo`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
@@ -8,6 +9,10 @@ import whyrec
 from whyrec.cli import cards
 from whyrec.cli.serving import Port, announce
 from whyrec.cli.terminal import say
+from whyrec.errors import InputError
+
+if TYPE_CHECKING:
+    from whyrec.demo import ShopExports
 
 commands = Typer()
 SAMPLE_USERS = 3
@@ -17,13 +22,22 @@ SAMPLE_USERS = 3
 def demo(
     serve: Annotated[bool, Option("--serve", help="Open the shop's web page.")] = False,
     port: Port = 8000,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write the shop's files here, and fit nothing.")
+    ] = None,
 ) -> None:
     """Fit a small synthetic shop, and show explained recommendations."""
-    from whyrec.demo import SAMPLE_USER, shop
+    from whyrec.demo import SAMPLE_USER, exports
 
-    reviews, items = shop()
-    say(f"A synthetic shop of outdoor gear: {len(reviews):,} reviews of {len(items)} items.\n")
-    model = whyrec.fit(reviews, items=items)
+    shop = exports()
+    if out is not None:
+        _write(shop, out)
+        return
+    say(
+        f"A synthetic shop of outdoor gear: {len(shop.reviews):,} reviews, "
+        f"{shop.orders['order_id'].n_unique():,} orders and {len(shop.events):,} other events.\n"
+    )
+    model = whyrec.fit(shop.reviews, items=shop.products, interactions=[shop.orders, shop.events])
     if serve:
         others = [user for user in model.users if user != SAMPLE_USER]
         _serve(model, port, [SAMPLE_USER, *others[: SAMPLE_USERS - 1]])
@@ -32,6 +46,21 @@ def demo(
     cards.show_list(cards.heading_for(result), result)
     say("See it in a browser: whyrec demo --serve")
     say("Now your own: whyrec fit REVIEWS --out shop, then whyrec recommend shop --user ID")
+
+
+def _write(shop: "ShopExports", folder: Path) -> None:
+    from whyrec.data import write_table
+
+    tables = {folder / f"{name}.csv": table for name, table in shop._asdict().items()}
+    if there := [path for path in tables if path.exists()]:
+        raise InputError(f"{there[0]} is already there. Write the demo shop to another folder.")
+    for path, table in tables.items():
+        write_table(table, path)
+    say(f"Wrote the synthetic shop's {', '.join(path.name for path in tables)} to {folder}.")
+    say(
+        "There, run: whyrec fit reviews.csv --items products.csv "
+        "--interactions orders.csv --interactions events.csv --out shop"
+    )
 
 
 def _serve(model: "whyrec.Recommender", port: int, users: list[str]) -> None:

@@ -12,9 +12,9 @@ from whyrec.demo.writer import Writer, bundled
 
 SAMPLE_USER = "shopper-007"
 
-_SHOPPERS = 300
-_OPENED = datetime(2023, 1, 1)
-_DAYS_OPEN = 900
+REGULARS = 300
+OPENED = datetime(2023, 1, 1)
+DAYS_OPEN = 900
 
 
 @dataclass(frozen=True)
@@ -41,28 +41,34 @@ class Shopper:
 
 def shop(seed: int = 0) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The synthetic shop's reviews and items. The same seed gives the same tables."""
-    chance = random.Random(seed)
+    reviews, products, _ = regulars(random.Random(seed))
+    return reviews, pl.DataFrame([listing_of(product) for product in products])
+
+
+def regulars(chance: random.Random) -> tuple[pl.DataFrame, dict[Product, float], list[Shopper]]:
+    """The reviews of those who review all that they buy, each product's fame, and those people."""
     catalogue = bundled("catalogue.toml")
-    products = _products(catalogue)
+    products = products_in(catalogue)
     writer = Writer(chance)
     fame = {product: chance.gauss(0, 0.35) for product in products}
 
-    rows = []
-    for number in range(1, _SHOPPERS + 1):
-        shopper = _shopper(number, catalogue["styles"], chance)
-        first_day = chance.uniform(0, 0.7 * _DAYS_OPEN)
-        for product in _purchases(shopper, fame, chance):
-            minutes = round(chance.uniform(first_day, _DAYS_OPEN) * 24 * 60)
-            rating, title, text = _review(shopper, product, writer, chance)
-            time = _OPENED + timedelta(minutes=minutes)
+    rows, shoppers = [], []
+    for number in range(1, REGULARS + 1):
+        shopper = invent_shopper(number, catalogue["styles"], chance)
+        shoppers.append(shopper)
+        first_day = chance.uniform(0, 0.7 * DAYS_OPEN)
+        for product in choose_products(shopper, fame, chance):
+            minutes = round(chance.uniform(first_day, DAYS_OPEN) * 24 * 60)
+            rating, title, text = write_review(shopper, product, writer, chance)
+            time = OPENED + timedelta(minutes=minutes)
             rows.append((shopper.id, product.id, rating, time, title, text))
 
     columns = ["user", "item", "rating", "time", "title", "text"]
     reviews = pl.DataFrame(rows, schema=columns, orient="row").sort("time", "user", "item")
-    return reviews, pl.DataFrame([_listing(product) for product in products])
+    return reviews, fame, shoppers
 
 
-def _products(catalogue: dict[str, Any]) -> list[Product]:
+def products_in(catalogue: dict[str, Any]) -> list[Product]:
     return [
         Product(
             f"{kind}-{number}",
@@ -79,7 +85,7 @@ def _products(catalogue: dict[str, Any]) -> list[Product]:
     ]
 
 
-def _listing(product: Product) -> dict[str, Any]:
+def listing_of(product: Product) -> dict[str, Any]:
     department = "camping" if product.kind in ("tent", "bag", "pad", "stove") else "hiking"
     return {
         "item": product.id,
@@ -91,7 +97,7 @@ def _listing(product: Product) -> dict[str, Any]:
     }
 
 
-def _shopper(number: int, styles: dict[str, Any], chance: random.Random) -> Shopper:
+def invent_shopper(number: int, styles: dict[str, Any], chance: random.Random) -> Shopper:
     style, second_style = chance.sample(list(styles), 2)
     return Shopper(
         f"shopper-{number:03}",
@@ -106,7 +112,7 @@ def _shopper(number: int, styles: dict[str, Any], chance: random.Random) -> Shop
     )
 
 
-def _purchases(
+def choose_products(
     shopper: Shopper, fame: dict[Product, float], chance: random.Random
 ) -> list[Product]:
     def appeal(product: Product) -> float:
@@ -133,7 +139,7 @@ def _purchases(
     return bought
 
 
-def _review(
+def write_review(
     shopper: Shopper, product: Product, writer: Writer, chance: random.Random
 ) -> tuple[int, str, str]:
     writer.begin_review()
