@@ -87,6 +87,15 @@ print(double(21))
     assert list(homeless.rglob("kernel.double*.nbc"))
 
 
+@posix_only
+def test_the_tagger_runs_quietly_without_a_home_and_without_telemetry(homeless, monkeypatch):
+    # With its telemetry on, ONNX Runtime warns here that it cannot store a device id.
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    script = "import whyrec; whyrec.extract_text('The sound is great.')"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_every_kernel_is_compiled_through_the_helper():
     sources = Path(whyrec.__file__).parent.rglob("*.py")
     direct = [path for path in sources if "cache=True" in path.read_text("utf-8")]

@@ -89,6 +89,16 @@ def test_the_paper_reads_every_review_and_keeps_satisfaction(
     assert f"aspects: {aspects}." in server.reports[1]
 
 
+def test_sagcns_paper_preset_reaches_the_chain(server, monkeypatch):
+    monkeypatch.setattr("whyrec.text.llm.chain.DEFAULT_SAMPLE", 5)
+    reviews = pl.DataFrame({"text": synthetic(12)}).with_columns(
+        user=pl.int_range(12) // 2, item=pl.int_range(12) % 5
+    )
+    settings = {"preset": "paper", "epochs": 1, "patience": 0}
+    whyrec.fit(reviews, model="sagcn", settings=settings, llm=server.llm())
+    assert sum('{"aspects"' in message for message in server.messages) == 12
+
+
 def test_nothing_is_asked_twice(server, extract):
     first = extract(REVIEWS * 2, aspects=None)
     assert len(server.requests) == 6
@@ -191,7 +201,8 @@ def test_the_command_fits_a_model_and_keeps_no_key(server, run, tmp_path):
     fit = ["fit", tmp_path / "reviews.csv", "--model", "ease", "--out", tmp_path / "shop"]
     key = {"WHYREC_LLM_KEY": "made-up-key\n"}
     assert "needs both" in run(*fit, "--llm", server.url, succeeds=False).stderr
-    done = run(*fit, "--llm", server.url, "--llm-model", "mock", env=key)
+    done = run(*fit, "--llm", server.url, "--llm-model", "mock", "--llm-max-tokens=900", env=key)
+    assert {request["max_tokens"] for request in server.requests} == {900}
     assert "Estimate: 24 requests" in done.stderr
     assert {r["headers"]["Authorization"] for r in server.requests} == {"Bearer made-up-key"}
     assert sorted(whyrec.load(tmp_path / "shop").aspects) == ["battery", "comfort", "price"]
