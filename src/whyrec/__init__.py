@@ -1,5 +1,6 @@
 """Recommendations from customer reviews, with reasons and quotes."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from whyrec.server.running import serve
     from whyrec.server.tokens import customer_token
     from whyrec.text.llm import Llm
+
+# Unless it finds this when it loads, ONNX Runtime stores a device id and reports to its makers.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Imported on first use, so that `import whyrec` and `whyrec --help` are instant.
 _HOMES = {

@@ -145,7 +145,7 @@ class TextOptions(OptionGroup):
         _llm_option(None, "JSON with quotes (the default), or the paper's free text."),
     ] = None
     llm_sample: Annotated[
-        int | None, _llm_option("N", f"Reviews to find aspects in ({Llm.sample}).")
+        int | None, _llm_option("N", "Reviews to find aspects in (500, or all as in the paper).")
     ] = None
     llm_budget: Annotated[
         int | None, _llm_option("N", "Send only N reviews. A classifier labels the rest.")
@@ -155,6 +155,9 @@ class TextOptions(OptionGroup):
     ] = None
     llm_timeout: Annotated[
         float | None, _llm_option("SECONDS", f"The wait for one reply ({Llm.timeout:g}).")
+    ] = None
+    llm_max_tokens: Annotated[
+        int | None, _llm_option("N", "The most tokens in one reply, reasoning included.")
     ] = None
     llm_max_requests: Annotated[
         int | None, _llm_option("N", "Send nothing if the estimate is higher. 0 only shows it.")

@@ -390,6 +390,11 @@ class Recommender:
         self.catalogue.follow()
         return stamp
 
+    def refresh(self) -> None:
+        """Do now the work that follows a change, so that no request has to."""
+        self.catch_up()
+        self.opinions.refresh()
+
     def warm(self) -> None:
         """Do now the work that the first requests and posts would otherwise wait for."""
         for part in (self.model, self.live, self.opinions, self.catalogue.attributes, self._writer):
@@ -405,11 +410,7 @@ class Recommender:
         from whyrec.recommender.writer import Writer
 
         self.catch_up()
-        return Writer(self.live, self.catalogue, self._after_write)
-
-    def _after_write(self) -> None:
-        self.catch_up()
-        self.opinions.refresh()
+        return Writer(self.live, self.catalogue, self.refresh)
 
     def _rank(
         self,

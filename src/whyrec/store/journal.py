@@ -49,9 +49,11 @@ class Journal:
 
     def since(self, stamp: int = 0, kinds: Collection[Kind] | None = None) -> list[Change]:
         """The changes after `stamp`. Like every list of changes, it has the oldest first."""
+        # This may be a long read, so it has a connection of its own and holds up no request.
+        journal = self if self.folder is None else Journal(self.folder)
         if kinds is None:
-            return self._changes("by_stamp", "stamp > ?", stamp)
-        return self._changes("by_kind", f"kind {_ANY_OF} AND stamp > ?", _listed(kinds), stamp)
+            return journal._changes("by_stamp", "stamp > ?", stamp)
+        return journal._changes("by_kind", f"kind {_ANY_OF} AND stamp > ?", _listed(kinds), stamp)
 
     def of_owners(
         self, owners: Collection[int], stamp: int = 0, kinds: Collection[Kind] = get_args(Kind)
