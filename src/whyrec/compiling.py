@@ -11,6 +11,8 @@ import numba
 from whyrec.folders import private_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Numba makes these settings at import, where a type checker cannot see them.
+_config: Any = numba.config
 
 
 def compiled(**options: Any) -> Callable[[Function], Function]:
@@ -23,7 +25,7 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         _choose_cache_folder()
         kernel = numba.njit(**{"nogil": True, **options})(function)
-        if not numba.config.DISABLE_JIT:
+        if not _config.DISABLE_JIT:
             with suppress(RuntimeError):
                 kernel.enable_caching()
         return cast(Function, kernel)
@@ -33,11 +35,11 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
 
 def _choose_cache_folder() -> None:
     """Numba writes to `NUMBA_CACHE_DIR` or beside the source. Find it a folder if it cannot."""
-    places = (numba.config.CACHE_DIR, Path(__file__).parent)
+    places = (_config.CACHE_DIR, Path(__file__).parent)
     if any(place and _can_write(Path(place)) for place in places):
         return
     if folder := private_folder():
-        numba.config.CACHE_DIR = str(folder / "numba")
+        _config.CACHE_DIR = str(folder / "numba")
 
 
 def _can_write(folder: Path) -> bool:
