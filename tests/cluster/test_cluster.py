@@ -173,3 +173,11 @@ def test_a_missing_extra_gives_the_install_command(model, tmp_path, monkeypatch)
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(MissingExtraError, match=r'pip install "dask\[distributed\]"'):
         cluster.recommend_all("", model, tmp_path / "out")
+
+
+def test_headlines_and_quotes_equal_the_local_ones(address, model, tmp_path):
+    local = whyrec.load(model)
+    cluster.recommend_all(address, model, tmp_path / "out", 2, explain=True, task_users=200)
+    expected = local.recommend_all(2, explain=True)
+    assert expected["quotes"].list.len().sum() > 0
+    assert_frame_equal(pl.read_parquet(tmp_path / "out"), expected)

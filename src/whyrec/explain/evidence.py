@@ -1,17 +1,17 @@
 """What reviewers say of each product: its counted verdicts, by topic and by aspect."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from whyrec.explain.judging import judge, tally
 from whyrec.explain.results import Tally
 from whyrec.explain.topics import Topic, grouping_columns, topics_of
-from whyrec.explain.verdicts import Verdict, verdicts_in
-
-VERDICTS_AT_ONCE = 24
+from whyrec.explain.verdicts import Verdict
 
 
 @dataclass(eq=False)
@@ -35,15 +35,32 @@ class Evidence:
             self.judged.select(pl.col("term").str.to_lowercase(), "aspect").drop_nulls().rows()
         )
 
-    def verdicts(self, places: Sequence[int]) -> Iterator[Verdict]:
-        """These rows of `judged`. Most callers stop at one of the first few."""
-        for first in range(0, len(places), VERDICTS_AT_ONCE):
-            yield from verdicts_in(self.judged[places[first : first + VERDICTS_AT_ONCE]])
+    @cached_property
+    def certainties(self) -> NDArray[np.float64]:
+        return self.judged["certainty"].to_numpy()
+
+    def verdict(self, place: int) -> Verdict:
+        """A row of `judged`, whose first columns are a verdict's fields."""
+        return Verdict._make(self.judged.row(place)[: len(Verdict._fields)])
+
+    def in_language_first(self, places: Sequence[int], language: str) -> Sequence[int]:
+        languages = self._languages
+        return (
+            sorted(places, key=lambda place: languages[place] != language) if languages else places
+        )
+
+    @cached_property
+    def _languages(self) -> list[str | None]:
+        """Each row's, or nothing where they are all the same."""
+        languages = self.judged["language"].to_list()
+        return languages if len(set(languages)) > 1 else []
 
 
 def gather_evidence(mentions: pl.DataFrame, items: Sequence[str]) -> list[Evidence]:
     """For each of `items`. `mentions` also has each review's columns, and its `name_words`."""
-    judged = judge(mentions).with_columns(**grouping_columns())
+    judged = judge(mentions).select(
+        *Verdict._fields, "item", "row", "confidence", "relevance", **grouping_columns()
+    )
     evidence = {item: Evidence(judged.clear()) for item in items}
     first = 0
     for run in judged["item"].rle():

@@ -7,8 +7,8 @@ import polars as pl
 
 # How sure the tagger must be to count a verdict, and to count one against its review's stars.
 COUNTED, COUNTED_AGAINST_STARS = 0.6, 0.85
-# How sure it must be to quote a verdict that no other review bears out.
-SURE = 0.85
+# How sure it must be to quote a verdict that stands alone, and one that other reviews bear out.
+SURE, SURE_WITH_OTHERS = 0.85, 0.75
 
 _text = pl.col("quote")
 _confidence = pl.col("confidence").fill_null(1)

@@ -58,10 +58,19 @@ def phrases_of(verdict: Verdict) -> list[str]:
     There is none where that would be long, or would change its meaning out of context.
     """
     text, words = verdict.quote or "", vocabulary(verdict.language)
-    tokens = list(_TOKEN.finditer(text))
-    plain = [token[0].lower().replace("’", "'") for token in tokens]
-    if not (marked := _marked(verdict, tokens)):
+    ends = (verdict.start, verdict.end, verdict.opinion_start, verdict.opinion_end)
+    known = [end for end in ends if end is not None] or [0, len(text)]
+    start, end = min(known), max(known)
+    spaces = text.count(" ") if verdict.opinion_start is None else text.count(" ", start, end)
+    if spaces > LONGEST_LABEL:
         return []
+    tokens = list(_TOKEN.finditer(text))
+    marked = [
+        i for i, t in enumerate(tokens) if t.end() > start and t.start() < end and t[0][0].isalnum()
+    ]
+    if not marked:
+        return []
+    plain = [token[0].lower().replace("’", "'") for token in tokens]
     first, last = marked[0], marked[-1]
     opens, closes = _clause(plain, first, last, words)
     if verdict.opinion_start is None:
@@ -79,28 +88,16 @@ def phrases_of(verdict: Verdict) -> list[str]:
         first += 1
     if not all(_is_in_clause(word, words) for word in plain[first : last + 1]):
         return []
-    ends = [last] if plain[last] not in words.function or last == closes else []
+    lasts = [last] if plain[last] not in words.function or last == closes else []
     if last < closes <= last + TAIL:
-        ends.append(closes)
-    spans = [
-        (tokens[first].start(), tokens[end].end()) for end in ends if end - first < LONGEST_LABEL
-    ]
-    return [" ".join(text[start:end].split()) for start, end in spans]
+        lasts.append(closes)
+    stops = [tokens[last].end() for last in lasts if last - first < LONGEST_LABEL]
+    return [" ".join(text[tokens[first].start() : stop].split()) for stop in stops]
 
 
 def capitalised(phrase: str) -> str:
     """A name such as "iPod" stays as it is."""
     return phrase if phrase[1:2].isupper() else phrase[:1].upper() + phrase[1:]
-
-
-def _marked(verdict: Verdict, tokens: list[re.Match[str]]) -> list[int]:
-    """The words from the term to the opinion, or all of them where neither is marked."""
-    ends = (verdict.start, verdict.end, verdict.opinion_start, verdict.opinion_end)
-    known = [end for end in ends if end is not None] or [0, len(verdict.quote or "")]
-    start, end = min(known), max(known)
-    return [
-        i for i, t in enumerate(tokens) if t.end() > start and t.start() < end and t[0][0].isalnum()
-    ]
 
 
 def _clause(plain: list[str], first: int, last: int, words: Vocabulary) -> tuple[int, int]:

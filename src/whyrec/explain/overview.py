@@ -7,11 +7,12 @@ from typing import Any
 import polars as pl
 
 from whyrec.data.values.names import name_words
-from whyrec.explain.evidence import Evidence
 from whyrec.explain.judging import judge, tally
 from whyrec.explain.moderation import Moderator
+from whyrec.explain.verdicts import verdicts_in
 
 TERMS_SHOWN = 10
+EXAMPLES_TRIED = 1_000
 
 
 def with_reviews(mentions: pl.DataFrame, reviews: pl.DataFrame) -> pl.DataFrame:
@@ -29,10 +30,10 @@ def describe_aspects(
     described = []
     for name in names:
         own = mentions.filter(aspect=name)
-        evidence, examples = Evidence(judge(own, by_item=False)), []
+        judged, examples = judge(own, by_item=False), []
         for side in (1, -1):
-            places = (evidence.judged["sentiment"] == side).arg_true().to_list()
-            allowed = (v for v in evidence.verdicts(places) if v.is_allowed(moderator, None))
+            verdicts = verdicts_in(judged.filter(sentiment=side).head(EXAMPLES_TRIED))
+            allowed = (verdict for verdict in verdicts if verdict.is_allowed(moderator, None))
             examples += [verdict.quoted(name).to_dict() for verdict in islice(allowed, 1)]
         praise, complaints = counted.get(name, (0, 0))
         described.append(

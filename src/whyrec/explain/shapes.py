@@ -33,6 +33,7 @@ _MODEL = re.compile(
     r"(?:[A-Z]{1,5}|[A-Za-z][a-z]{0,2}|i[A-Z][a-z]{2,4})-?[A-Z]?\d{1,4}(?:\.\d)?-?[A-Za-z]{0,3}\d?\+?(?:'s|-[A-Za-z]{3,})?"
 )
 _MARK = re.compile(r"[&+/=x×%•½>-]?|[$€£]{1,3}|w/|\+/-")
+_DIGIT = re.compile(r"\d")
 _YEAR = re.compile(r"19[5-9]\d|20[0-4]\d")
 _SIZE = re.compile(r"\d+[x×]\d+(?:[x×]\d+)?|\d\d?/\d\d?/(?:20)?\d\d")
 _POSTCODE = re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b|\b[A-Z]\d[A-Z] ?\d[A-Z]\d\b")
@@ -61,12 +62,16 @@ def has_safe_shape(sentence: str, tokens: list[str]) -> bool:
 
 def _is_ordinary(token: str) -> bool:
     shapes = _WORD, _QUANTITY, _MODEL, _MARK, _ABBREVIATION
-    return any(shape.fullmatch(token) for shape in shapes)
+    return (token.isalpha() and token.isascii()) or any(shape.fullmatch(token) for shape in shapes)
 
 
 def _has_safe_numbers(sentence: str, tokens: list[str]) -> bool:
     """Amounts, years, sizes and model names are safe. Other numbers are, if short and few."""
-    bare = in_a_row = 0
+    digits, bare, in_a_row = _digits(sentence), 0, 0
+    if not digits and _listed("numbers").isdisjoint(
+        " ".join(tokens).lower().replace("-", " ").split()
+    ):
+        return True
     for token, following in pairwise([*tokens, ""]):
         parts = token.lower().split("-")
         if all(part in _listed("numbers") for part in parts):
@@ -85,7 +90,6 @@ def _has_safe_numbers(sentence: str, tokens: list[str]) -> bool:
             in_a_row = 0
         if in_a_row > MOST_NUMBERS_IN_A_ROW or bare > MOST_BARE_DIGITS:
             return False
-    digits = _digits(sentence)
     return digits <= MOST_BARE_DIGITS or (digits < MOST_DIGITS and not _has_phone(sentence))
 
 
@@ -102,8 +106,9 @@ def _has_phone(sentence: str) -> bool:
 
 def _has_address(sentence: str, tokens: list[str]) -> bool:
     """Whether a word for a street has a house number or a name beside it."""
+    streets = _listed("streets")
     for place, token in enumerate(tokens):
-        if token.lower() not in _listed("streets"):
+        if token.lower() not in streets:
             continue
         before, after = tokens[max(place - 4, 0) : place], tokens[place + 1 : place + 6]
         if token.lower() in vocabulary("en").streets:
@@ -133,7 +138,7 @@ def _is_house_number(token: str, following: str) -> bool:
 
 
 def _digits(text: str) -> int:
-    return sum(map(str.isdigit, text))
+    return len(_DIGIT.findall(text))
 
 
 @cache

@@ -50,6 +50,9 @@ class Side:
     """The reviews, each counting for more the further this side moves the stars."""
 
 
+_NOBODY = Side()
+
+
 @dataclass(slots=True)
 class Topic:
     key: str
@@ -64,6 +67,10 @@ class Topic:
     @property
     def reviews(self) -> int:
         return self.praise.reviews + self.complaints.reviews
+
+    @property
+    def best_place(self) -> int:
+        return min(self.praise.places[:1] + self.complaints.places[:1])
 
     @property
     def public_key(self) -> str:
@@ -188,33 +195,39 @@ def _merge_translations(groups: dict[str, list[_Mention]]) -> None:
 
 
 def _topic(key: str, mentions: list[_Mention], mean_rating: float) -> Topic:
-    spellings = Counter((m.language, m.term.lower()) for m in mentions if m.term)
-    features: dict[str | None, str] = {}
+    termed = [mention for mention in mentions if mention.term]
     # One stray term does not name a topic that is otherwise implied, such as "easy to use".
-    is_named = 5 * spellings.total() >= len(mentions) and key != OVERALL
-    for (language, spelling), _ in sorted(spellings.items(), key=_fullest) if is_named else ():
-        if language not in features:
-            # German writes its nouns with a capital, and an acronym keeps its own.
-            written = next(m.term for m in mentions if m.term and m.term.lower() == spelling)
-            keeps_case = language == "de" or (written.isupper() and len(written) <= 4)
-            features[language] = " ".join((written if keeps_case else spelling).split())
-    aspect, votes = Counter(m.aspect for m in mentions).most_common(1)[0]
-    pointed_at = sum(m.is_pointed_at for m in mentions)
-    is_whole = (
-        key == OVERALL
-        or pointed_at > (POINTED_AT if aspect is None else 2 * POINTED_AT) * spellings.total()
-    )
-    sides = (_side([m for m in mentions if m.sentiment == s], s, mean_rating) for s in (1, -1))
-    return Topic(key, aspect if 2 * votes > len(mentions) else None, features, is_whole, *sides)
+    is_named = 5 * len(termed) >= len(mentions) and key != OVERALL
+    aspects = [mention.aspect for mention in mentions]
+    aspect = next((name for name in set(aspects) if 2 * aspects.count(name) > len(aspects)), None)
+    pointed_at = sum([mention.is_pointed_at for mention in termed])
+    is_whole = key == OVERALL or pointed_at > POINTED_AT * (2 if aspect else 1) * len(termed)
+    praise = _side([m for m in mentions if m.sentiment > 0], 1, mean_rating)
+    complaints = _side([m for m in mentions if m.sentiment < 0], -1, mean_rating)
+    return Topic(key, aspect, _features(termed) if is_named else {}, is_whole, praise, complaints)
 
 
-def _fullest(spelling: tuple[tuple[str | None, str], int]) -> float:
-    """ "Battery life" is preferred to "battery" unless that is used more than twice as often."""
-    (_, words), count = spelling
-    return -count * (2 if count > 1 and len(words.split()) == 2 else 1)
+def _features(termed: list[_Mention]) -> dict[str | None, str]:
+    spellings: dict[tuple[str | None, str], list[str]] = {}
+    for mention in termed:
+        term = " ".join((mention.term or "").split())
+        spellings.setdefault((mention.language, term.lower()), []).append(term)
+    features: dict[str | None, str] = {}
+    for (language, lowered), uses in sorted(spellings.items(), key=lambda each: -_claim(each[1])):
+        # German writes its nouns with a capital, and an acronym keeps its own.
+        keeps_case = language == "de" or (uses[0].isupper() and len(lowered) <= 4)
+        features.setdefault(language, uses[0] if keeps_case else lowered)
+    return features
+
+
+def _claim(uses: list[str]) -> int:
+    """Two words, such as "battery life", win unless one is used more than twice as often."""
+    return len(uses) * (2 if len(uses) > 1 and uses[0].count(" ") == 1 else 1)
 
 
 def _side(mentions: list[_Mention], sign: int, mean_rating: float) -> Side:
+    if not mentions:
+        return _NOBODY
     ratings = {m.row: m.rating for m in mentions}
     moves = [sign * (rating - mean_rating) for rating in ratings.values() if rating is not None]
     weight = len(ratings) + STAR_WEIGHT * max(sum(moves), 0)
@@ -227,5 +240,4 @@ def _reviews(mentions: Iterable[_Mention]) -> int:
 
 def _precedence(topic: Topic) -> tuple[float, int]:
     weight = topic.praise.weight + topic.complaints.weight
-    first_place = min(topic.praise.places[:1] + topic.complaints.places[:1])
-    return -weight * (OVERALL_WEIGHT if topic.key == OVERALL else 1), first_place
+    return -weight * (OVERALL_WEIGHT if topic.key == OVERALL else 1), topic.best_place

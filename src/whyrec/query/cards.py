@@ -136,7 +136,7 @@ class Cards:
         for item, points in zip(items, self._opinions.points(items, language), strict=True):
             # These numbers are the fit's, so they are not given once the reviews have changed.
             standing = () if catalogue.ids[item] in changed else self._standings[item]
-            facts.append(Facts(points.title, points.praised, *standing))
+            facts.append(Facts(points.setting.title, points.praised, *standing))
         return facts
 
     def _praise_for(self, item: int, part: Part) -> int:

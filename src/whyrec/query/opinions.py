@@ -15,6 +15,7 @@ from whyrec.explain.judging import tally
 from whyrec.explain.moderation import Moderator
 from whyrec.explain.paging import Period
 from whyrec.explain.points import Points
+from whyrec.explain.presenting import Setting
 from whyrec.live.posts import posted_mentions
 from whyrec.live.state import LiveState
 from whyrec.query.catalogue import Catalogue
@@ -77,12 +78,10 @@ class Opinions:
     def points(self, items: Sequence[int], language: str = "en") -> list[Points]:
         moderator, titles, every = self.moderator, self._catalogue.titles, []
         for item, evidence in zip(items, self.evidence(items), strict=True):
-            points, made_of = (
-                self._points.get((item, language)),
-                (evidence, moderator, titles[item]),
-            )
-            if points is None or (points.evidence, points.moderator, points.title) != made_of:
-                points = self._points[item, language] = Points(*made_of, language)
+            points = self._points.get((item, language))
+            setting = Setting(evidence, moderator, titles[item], language)
+            if points is None or points.setting != setting:
+                points = self._points[item, language] = Points(setting)
             every.append(points)
         return every
 
@@ -92,7 +91,7 @@ class Opinions:
             return self.points([item], language)[0]
         ids = [self._catalogue.ids[item]]
         [evidence] = gather_evidence(period.select(self._live.mentions_of(ids)), ids)
-        return Points(evidence, self.moderator, self._catalogue.titles[item], language)
+        return Points(Setting(evidence, self.moderator, self._catalogue.titles[item], language))
 
     def warm(self) -> None:
         """Prepare the most reviewed items' cards now, and not in the requests that need them."""

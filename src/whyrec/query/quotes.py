@@ -53,7 +53,10 @@ class Quotes:
     ) -> QuoteList:
         topics = points.evidence.topics
         if key is not None:
-            topics = [t for t in topics if t.public_key == key] or points.labelled(key)
+            labelled = (
+                t for t in topics if (points.presented(t).label or "").lower() == key.lower()
+            )
+            topics = [t for t in topics if t.public_key == key] or list(labelled)
         if aspect is not None and aspect not in self._opinions.names:
             # A quote on no shop-wide aspect is headed by its point's feature.
             if own := [t for t in topics if t.aspect is None and _is_named(t, aspect, points)]:
@@ -63,13 +66,17 @@ class Quotes:
         topic_at = {i: t for t in topics for i in (*t.praise.places, *t.complaints.places)}
         places = sorted(topic_at)
         found = [
-            (verdict, verdict.aspect or points.heading(topic_at[place]), topic_at[place].public_key)
+            (
+                verdict,
+                verdict.aspect or points.presented(topic_at[place]).heading,
+                topic_at[place].public_key,
+            )
             for place, verdict in zip(
                 places, verdicts_in(points.evidence.judged[places]), strict=True
             )
             if aspect in (None, verdict.aspect) and side in (None, verdict.sentiment)
         ]
-        allowed = (v.quoted(*under) for v, *under in found if points.allows(v))
+        allowed = (v.quoted(*under) for v, *under in found if points.setting.allows(v))
         return _listed(allowed, [verdict for verdict, *_ in found], language)
 
     def _of_shop(
@@ -104,7 +111,7 @@ class Quotes:
 
 
 def _is_named(topic: Topic, name: str, points: Points) -> bool:
-    return topic.key == " ".join(stems_of(name, None)) or points.heading(topic) == name
+    return topic.key == " ".join(stems_of(name, None)) or points.presented(topic).heading == name
 
 
 def _listed(quotes: Iterable[Quote], counted: list[Verdict], language: str) -> QuoteList:
