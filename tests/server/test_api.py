@@ -194,7 +194,7 @@ def test_a_list_follows_the_changes_of_another_process(client, folder):
         lambda: other.add_reviews({"user": "new", "item": first["item"], "text": HEAVY}),
         lambda: other.delete_user("new"),
         lambda: other.update_items({"item": first["reasons"][0]["item"], "title": "Renamed"}),
-        lambda: other.add_reviews({"user": SAMPLE_USER, "item": "tent-3"}),
+        lambda: other.add_reviews({"user": SAMPLE_USER, "item": "tent-3", "rating": 5}),
         lambda: other.delete_review(SAMPLE_USER, "tent-3"),
     ]:
         before = answer()

@@ -1,5 +1,6 @@
 """Each route against each kind of key, and the rules for origins, tokens and rates."""
 
+import shutil
 import time
 
 import jwt
@@ -13,6 +14,12 @@ from whyrec.server.public_guard import RateLimit
 from whyrec.server.tokens import customer_token
 
 LIST = f"/v1/public/list?key={KEY}"
+
+
+@pytest.fixture(scope="module")
+def site(original, tmp_path_factory):
+    with public_site(shutil.copytree(original, tmp_path_factory.mktemp("keys") / "shop")) as site:
+        yield site
 
 
 def test_each_route_takes_only_its_own_kind_of_key(site):

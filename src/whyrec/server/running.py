@@ -25,6 +25,7 @@ from whyrec.server.access import PublicAccess
 from whyrec.server.app import create_app
 from whyrec.server.guard import is_loopback
 from whyrec.server.metrics import SHARED_FOLDER
+from whyrec.server.service import freeze_objects
 
 # With Python's default of 5 ms, a thread that tags reviews would hold up each reader many times.
 SWITCH_SECONDS = 0.0002
@@ -96,7 +97,9 @@ def make_served_app(folder: Path, **arguments: Any) -> ASGIApp:
     sys.setswitchinterval(SWITCH_SECONDS)
     threadpool_limits(1, "blas")  # one user's products are too small to share out
     with progress.task("Preparing the model"), progress.shown_by(None):
-        return create_app(folder, **arguments)
+        app = create_app(folder, **arguments)
+    freeze_objects()
+    return app
 
 
 def configuration(

@@ -2,6 +2,8 @@
 
 import gc
 import logging
+import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +22,14 @@ from whyrec.server.recording import Recorder
 from whyrec.store.folder import last_saved
 
 log = logging.getLogger("uvicorn.error")
+# By then no request holds the model that was replaced, so one collection frees it.
+_LONGEST_REQUEST_SECONDS = 10
+
+
+def freeze_objects() -> None:
+    """Spare the garbage collector a model's objects. Each walk over them stalls every request."""
+    gc.collect()
+    gc.freeze()
 
 
 class Served(NamedTuple):
@@ -33,6 +43,7 @@ class FollowedModel:
     def __init__(self, folder: Path, read: Callable[[Path], Recommender]) -> None:
         self.folder, self._read = folder.absolute(), read
         self._saved = last_saved(self.folder)
+        self._free_at, self._refreshed = math.inf, 0
         self.model = self._load()
 
     def follow(self, reload: bool = False) -> None:
@@ -40,8 +51,15 @@ class FollowedModel:
         if (saved := last_saved(self.folder)) not in (None, self._saved) or reload:
             self._saved = saved
             self.model = self._load()
-            gc.collect()
-        self.model.catch_up()
+            self._free_at = time.monotonic() + _LONGEST_REQUEST_SECONDS
+        if (stamp := self.model.catch_up()) != self._refreshed:
+            # Otherwise the first reader would do the work that follows another process's post.
+            self.model.refresh()
+            self._refreshed = stamp
+        if time.monotonic() > self._free_at:
+            self._free_at = math.inf
+            gc.unfreeze()
+            freeze_objects()
 
     def _load(self) -> Recommender:
         model = self._read(self.folder)
