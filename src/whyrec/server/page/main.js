@@ -1,59 +1,52 @@
-// Starting up, and choosing the view from the address.
+// Starting up.
 
-import { get, hasToken, useToken } from "./api.js";
-import { catalogueView } from "./catalogue.js";
-import { compareView, fillTray } from "./compare.js";
-import { counted, fill, h, icon } from "./dom.js";
-import { itemView } from "./item.js";
-import { load, notice } from "./parts.js";
-import { recommendView } from "./recommend.js";
-import { isFirstVisit, state, update, watch } from "./state.js";
+import { get, modelId } from "./api.js";
+import { counted, dotted, fill, icon } from "./dom.js";
+import { load } from "./loading.js";
+import { focusContent, startRouter } from "./router.js";
+import { BLANK, state, update, watch } from "./state.js";
+import { askView } from "./views/ask.js";
+import { catalogueView } from "./views/catalogue.js";
+import { compareView, fillTray } from "./views/compare.js";
+import { itemView } from "./views/item.js";
+import { quotesView } from "./views/quotes.js";
+import { recommendView } from "./views/recommend.js";
+import { reportView } from "./views/report.js";
+import { trendsView } from "./views/trends.js";
 
-const VIEWS = { "#/": recommendView, "#/item": itemView, "#/compare": compareView, "#/catalogue": catalogueView };
 const [main, tray, facts, theme, skip] = ["view", "tray", "facts", "theme", "skip"].map((id) => document.getElementById(id));
-let shop;
 
-async function openShop() {
+async function start() {
   const [overview, samples] = await Promise.all([get("catalogue"), get("sample-users")]);
-  const sizes = [counted(overview.reviews, "review"), counted(overview.items, "item"), overview.model];
-  facts.textContent = [samples.length > 0 && "Synthetic sample shop", ...sizes].filter(Boolean).join(" · ");
-  if (isFirstVisit) update({ user: samples[0] ?? null });
-  return { ...overview, samples };
-}
-
-async function show() {
-  const [given, query] = location.hash.split("?");
-  const path = given in VIEWS ? given : "#/";
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.hash === path ? "page" : null;
-  }
-  // Once both are chosen and the person has moved on, the tray would only be in the way.
-  fillTray(tray);
-  tray.hidden ||= state.compared.length === 2;
-  await load(fill(main), async () => {
-    shop ??= await openShop();
-    return VIEWS[path](shop, new URLSearchParams(query));
+  const shop = { ...overview, samples };
+  const sizes = [counted(shop.reviews, "review"), counted(shop.items, "item"), shop.model];
+  facts.textContent = dotted(samples.length > 0 && "Synthetic sample shop", ...sizes);
+  fitChoicesTo(shop);
+  watch(tray, ["compared"], fillTray);
+  return startRouter({
+    "/": () => recommendView(shop),
+    "/item": itemView,
+    "/quotes": quotesView,
+    "/compare": compareView,
+    "/catalogue": catalogueView,
+    "/ask": askView,
+    "/trends": trendsView,
+    "/report": reportView,
   });
-  const title = main.querySelector("h1")?.textContent;
-  document.title = title && path !== "#/" ? `${title} · whyrec` : "whyrec";
 }
 
-function focusContent() {
-  const target = main.querySelector("h1") ?? main;
-  target.tabIndex = -1;
-  target.focus({ preventScroll: true });
-}
-
-function askForToken() {
-  const input = h("input", { type: "password", "aria-label": "Token", required: "", pattern: "[!-~]+" });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    useToken(input.value);
-    show();
-  };
-  const words = hasToken() ? "That token was not accepted. Try again." : "Enter the token that the server was started with.";
-  const form = h("form.inline", { onsubmit }, input, h("button.button.primary", null, "Unlock"));
-  load(main, async () => notice("This shop is locked", words, form)).then(() => input.focus());
+/** The tab's choices may have been made with another model, or with an earlier fit of this one. */
+function fitChoicesTo({ aspects, facets, samples }) {
+  const earlier = sessionStorage.getItem("model");
+  sessionStorage.setItem("model", modelId);
+  if (earlier !== String(modelId)) {
+    // Only an address that is typed or pasted has no state. Any other is left over from the old model.
+    if (history.state) history.replaceState(null, "", earlier ? location.pathname : location.href);
+    update({ ...BLANK, user: location.hash ? "" : (samples[0] ?? "") });
+  }
+  const cares = state.cares.filter((name) => aspects.some(({ aspect }) => aspect === name));
+  const where = state.where.filter((test) => facets.some(({ attribute }) => test.startsWith(attribute)));
+  update({ cares, where });
 }
 
 function setUpTheme() {
@@ -67,13 +60,14 @@ function setUpTheme() {
   });
 }
 
-addEventListener("locked", askForToken);
-addEventListener("hashchange", async () => {
-  await show();
-  scrollTo(0, 0);
-  focusContent();
-});
+/** The first click of a double click changes the page, so the second would land on something else. */
+function ignoreSecondClick(event) {
+  if (event.detail < 2 || !event.target.closest("a, button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+addEventListener("click", ignoreSecondClick, { capture: true });
 skip.addEventListener("click", focusContent);
-watch(tray, ["compared"], fillTray);
 setUpTheme();
-show();
+load(fill(main), start);

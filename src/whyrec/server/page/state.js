@@ -1,50 +1,48 @@
-// What the person has chosen. It lasts as long as the tab, and stays out of the address bar,
-// where a customer's id would reach the browser's history.
+// What the person has chosen. It lasts as long as the tab, and every value is text or a list of it.
 
-export const BLANK = {
-  user: null,
-  liked: [],
-  disliked: [],
-  cares: [],
-  filters: {},
-  diversity: 0,
-  compared: [],
-};
+const SHOPPER = { user: "", liked: [], disliked: [], cares: [], need: "" };
+export const BLANK = { ...SHOPPER, repeats: "exclude", where: [], variety: "0", compared: [] };
 
-const saved = sessionStorage.getItem("choices");
-export const isFirstVisit = saved === null;
-export const state = { ...BLANK, ...JSON.parse(saved) };
-const watchers = new Map();
+export const state = { ...BLANK, ...JSON.parse(sessionStorage.getItem("state")) };
+const watchers = new WeakMap();
+const valuesOf = (keys) => JSON.stringify(keys.map((key) => state[key]));
 
 export function update(changes) {
   Object.assign(state, changes);
-  sessionStorage.setItem("choices", JSON.stringify(state));
-  for (const [element, { keys, react }] of [...watchers]) {
-    if (!element.isConnected) watchers.delete(element);
-    else if (keys.some((key) => key in changes)) react(element);
-  }
+  sessionStorage.setItem("state", JSON.stringify(state));
+  refresh();
+  dispatchEvent(new Event("statechange"));
 }
 
-/** Run `react` now, and whenever one of `keys` changes while `element` is on the page. */
+/** Run `react` now, and whenever `element` is on the page and one of `keys` has changed. */
 export function watch(element, keys, react) {
-  watchers.set(element, { keys, react });
+  element.toggleAttribute("data-watches", true);
+  watchers.set(element, { keys, react, seen: valuesOf(keys) });
   react(element);
   return element;
 }
 
-export const holds = (list, { item }) => state[list].some((entry) => entry.item === item);
-export const without = (list, { item }) => state[list].filter((entry) => entry.item !== item);
+/** Bring the page up to date with the state. A view that returns after Back catches up this way. */
+export function refresh() {
+  for (const element of document.querySelectorAll("[data-watches]")) {
+    const watcher = watchers.get(element);
+    const values = valuesOf(watcher.keys);
+    if (values === watcher.seen) continue;
+    watcher.seen = values;
+    watcher.react(element);
+  }
+}
 
-/** Put an item in the list "liked", "disliked" or "compared", or take it out. */
-export function toggle(list, { item, title }) {
-  const entry = { item, title };
-  if (holds(list, entry)) return update({ [list]: without(list, entry) });
-  if (list === "compared") return update({ compared: [...state.compared, entry].slice(-2) });
+/** Likes and wishes belong to one shopper, so the next one starts without them. */
+export const chooseShopper = (user) => update({ ...SHOPPER, user });
+
+export const without = (list, value) => state[list].filter((each) => each !== value);
+export const toggled = (list, value) => (state[list].includes(value) ? without(list, value) : [...state[list], value]);
+
+export function mark(list, item) {
   const opposite = list === "liked" ? "disliked" : "liked";
-  return update({ [list]: [...state[list], entry], [opposite]: without(opposite, entry) });
+  update({ [list]: toggled(list, item), [opposite]: without(opposite, item) });
 }
 
-export function shopper() {
-  const ids = (list) => state[list].map((entry) => entry.item);
-  return { user: state.user, liked: ids("liked"), disliked: ids("disliked") };
-}
+/** The shopper, as the service's routes take them. */
+export const shopper = () => ({ user: state.user || null, liked: state.liked, disliked: state.disliked });
