@@ -4,7 +4,7 @@ import { fill, h } from "./dom.js";
 import { get } from "./service.js";
 import { Widget } from "./widget.js";
 
-const QUESTION_CHARACTERS = 200;
+const QUESTION_CHARACTERS = 300;
 const QUOTES = 4;
 
 export class AskWidget extends Widget {

@@ -39,12 +39,13 @@ export class ListWidget extends Widget {
     return text.startsWith("[") ? JSON.parse(text) : text.split(",").map((value) => value.trim());
   }
 
-  #card({ item, title, headline, url, image, price, quotes }, onclick) {
+  #card({ item, title, headline, url, image, price, points, quotes }, onclick) {
     const href = webAddress(url ?? settings.link?.replace("{item}", encodeURIComponent(item)));
     const src = webAddress(image);
     const onauxclick = (event) => event.button === 1 && onclick();
     const name = href ? h("a", { href, part: "link", onclick, onauxclick }, title ?? item) : (title ?? item);
-    const sides = [1, -1].map((side) => quotes.find((quote) => quote.sentiment === side));
+    const faults = points.filter((point) => point.main_fault).flatMap((point) => point.quotes);
+    const sides = [quotes.find(({ sentiment }) => sentiment > 0), [...faults, ...quotes].find(({ sentiment }) => sentiment < 0)];
     return h(
       "li",
       { part: "card" },

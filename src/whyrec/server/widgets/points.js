@@ -28,7 +28,7 @@ export class PointsWidget extends Widget {
     const onclick = async () => {
       if (isBusy) return;
       isBusy = true;
-      const parameters = { item, point: point.label, k: QUOTES_AT_A_TIME, offset, language: this.language };
+      const parameters = { item, point: point.key, k: QUOTES_AT_A_TIME, offset, language: this.language };
       const page = await get("quotes", parameters).catch(() => null);
       isBusy = false;
       if (!page) return;

@@ -21,8 +21,9 @@ a:hover { text-decoration: underline; }
 :focus-visible { outline: 2px solid var(--whyrec-accent, currentColor); outline-offset: 2px; }
 .unseen { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
 
-.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(var(--whyrec-card-width, 13em), 100%), 1fr)); gap: 2em 1.5em; }
+.cards { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(var(--whyrec-card-width, 13em), 100%), 1fr)); gap: 2em 1.5em; }
 .cards li, .product, .quotes { display: grid; align-content: start; gap: 0.6em; }
+.cards li { max-width: 26em; }
 .product { position: relative; }
 /* The title's link covers the picture too, so a card is one stop for the keyboard. */
 .product a::after { content: ""; position: absolute; inset: 0; }
