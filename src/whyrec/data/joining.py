@@ -1,6 +1,6 @@
 """One id for each product and each customer, though each file may name them its own way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -51,36 +51,41 @@ class ProductIds:
         first = ids.to_series()
         items = self._known(ids)
         for column in ids:
-            if column.name == first.name or id_kind(column.name) != "title":
+            if items.has_nulls() and (column.name == first.name or id_kind(column.name) != "title"):
                 self._learn(ids, items)
                 items = items.fill_null(self._known(ids)).fill_null(column)
         self._learn(ids, items)
         return items
 
     def _known(self, ids: pl.DataFrame) -> pl.Series:
+        items = ids.to_series().clear(len(ids))
+        for keys, names in self._ways_to_know(ids):
+            if len(names) and (keys := only(keys, items.is_null())).count():
+                items = items.fill_null(looked_up(keys, names.drop("kind")))
+                if not items.has_nulls():
+                    break
+        return items
+
+    def _ways_to_know(self, ids: pl.DataFrame) -> Iterator[tuple[pl.Series, pl.DataFrame]]:
+        """Keys, and the names among which to look for them, the surest first."""
         first = ids.to_series()
-        found = []
         for column in ids:
             kind, is_first = id_kind(column.name), column.name == first.name
             if kind == "title" and not is_first:
                 # Two products may share a title, so it never overrules an id.
                 column = only(column, first.is_null())
+            listed = self.listed.filter(kind=kind)
+            yield column, listed
             # A number finds only its own kind, unless it is the column that fits the catalogue.
             words = only(column, column.str.contains(r"\D"))
-            found += [
-                looked_up(column, self.listed.filter(kind=kind).drop("kind")),
-                looked_up(column if is_first else words, self.listed.drop("kind")),
-                looked_up(column, self.learnt.filter(kind=kind).drop("kind")),
-                looked_up(words, self.learnt.filter(pl.col("kind") != "title").drop("kind")),
-            ]
+            yield column if is_first else words, self.listed
+            yield column, self.learnt.filter(kind=kind)
+            yield words, self.learnt.filter(pl.col("kind") != "title")
             if is_first:
-                whole = column.str.extract(r"^([0-9]+)\.0$")
-                found.append(looked_up(whole, self.listed.drop("kind")))
+                yield column.str.extract(r"^([0-9]+)\.0$"), self.listed
             if kind == "title":
                 # An order line is named "Product - Variant".
-                titles = self.listed.filter(kind=kind).drop("kind")
-                found.append(looked_up(column.str.replace(r"^(.+) - .+$", "${1}"), titles))
-        return pl.select(pl.coalesce(found)).to_series()
+                yield column.str.replace(r"^(.+) - .+$", "${1}"), listed
 
     def _learn(self, ids: pl.DataFrame, items: pl.Series) -> None:
         new = (

@@ -105,6 +105,6 @@ def for_distinct_rows(
 
 def looked_up(keys: pl.Series, table: pl.DataFrame) -> pl.Series:
     """Each key's value in a table of two columns, or null. The first row of a key counts."""
-    pairs = table.select(key=pl.nth(0), value=pl.nth(1)).unique("key", keep="first")
-    joined = keys.to_frame("key").join(pairs, on="key", how="left", maintain_order="left")
-    return joined["value"].alias(keys.name)
+    pairs = table.lazy().select(key=pl.nth(0), value=pl.nth(1)).unique("key", keep="first")
+    joined = keys.to_frame("key").lazy().join(pairs, on="key", how="left", maintain_order="left")
+    return joined.collect()["value"].alias(keys.name)
