@@ -139,3 +139,22 @@ def test_a_few_new_rows_may_all_be_refunds():
     assert read_corpus(interactions=rows, partial=True).cancelled["order"].to_list() == ["1"]
     with pytest.raises(InputError, match="no usable rows"):
         read_corpus(interactions=rows)
+
+
+@pytest.mark.parametrize("nobody", ["0", "NULL", "\\N", "nan"])
+def test_guests_are_not_one_busy_customer(nobody, read):
+    corpus = read("order,customer_id,item\n1,7,a\n" + "".join(f"{n},{nobody},a\n" for n in "234"))
+    assert corpus.events["user"].to_list() == ["7", None, None, None]
+
+
+def test_a_row_of_no_kind_in_a_log_is_no_purchase(read):
+    with pytest.warns(WhyrecWarning, match="row 3.*event of no kind"):
+        assert read("user,item,event\na,1,view\na,2,\n").report["events"] == {"view": 1}
+
+
+def test_orders_as_a_german_spreadsheet_saves_them(read):
+    corpus = read(
+        "Bestellnummer;Kundennummer;Artikelnummer;Menge;Preis;Datum\n"
+        "1;7;A;1.200;9,50 €;31.01.2024\n"
+    )
+    assert (corpus.events["quantity"][0], corpus.items["price"][0]) == (1200, 9.5)

@@ -8,6 +8,7 @@ import xlsxwriter
 
 from whyrec import demo
 from whyrec.data import limits, read_corpus
+from whyrec.data.roles import ReadOptions
 from whyrec.errors import InputError
 
 # The cap is set once the libraries are loaded, since their thread stacks count towards it.
@@ -94,3 +95,16 @@ def test_a_small_file_cannot_make_a_huge_table(saved):
 def test_a_json_array_on_one_line_is_not_a_long_line(saved):
     record = '{"user": null, "item": 1, "text": "%s"}' % ("x" * 100_000)
     assert read_corpus(saved(f"[{','.join([record] * 200)}]")).report["reviews"] == 200
+
+
+def test_a_cluster_refuses_the_same_parquet(tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    from whyrec.cluster.partitions import _count_rows
+
+    monkeypatch.setattr(limits, "SMALL_FILE_BYTES", 0)
+    table = pl.DataFrame(
+        {"user": range(100), "item": 1, "text": [f"{n}{'x' * 50_000}" for n in range(100)]}
+    )
+    table.write_parquet(path := tmp_path / "reviews.parquet", statistics=False)
+    with pytest.raises(InputError, match="200 times its size"):
+        _count_rows(None, path, ReadOptions())

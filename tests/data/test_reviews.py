@@ -211,3 +211,17 @@ def test_a_name_is_found_in_its_review_and_not_stored():
 def test_a_products_name_is_not_taken_for_a_reviewers():
     frame = pl.DataFrame({"user": [1, 2], "item": 1, "name": "Moor Tent", "text": "A good tent"})
     assert read_corpus(frame).reviews["name_offsets"].null_count() == 2
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("type", ["Sticky note", "Pen"]),
+        ("published", ["2024-01-31", "31/01/2024"]),
+        ("status", ["Verified buyer", "unverified"]),
+        ("note", ["Call back", None]),
+        ("data", ['{"a": 1}', "{}"]),
+    ],
+)
+def test_a_header_that_means_something_else_here_changes_nothing(column, cells):
+    assert reviews_with(column, cells).reviews["rating", "time"].rows() == [(None, None)] * 2

@@ -46,3 +46,8 @@ def test_a_stock_file_joins_the_catalogue_by_sku(saved):
     stock = saved("sku,stock\na,3\nb,0\n", "stock.csv")
     items = read_corpus([{"user": "u", "item": 1}], items=[products, stock]).items
     assert items["title", "available"].rows() == [("Pen", True), ("Ink", False)]
+
+
+def test_what_several_products_merely_share_does_not_pool_them(saved):
+    items = saved("item,asin,product,parent,barcode\n1,X,Pen,N/A,0\n2,X,Pen,-,0\n", "items.csv")
+    assert read_corpus([{"user": "u", "item": 1}], items=items).item_ids.to_list() == ["1", "2"]

@@ -9,9 +9,10 @@ import polars as pl
 
 from whyrec.data.cancellations import LINE_KINDS, settled, without_repeats
 from whyrec.data.corpus import EVENT_SCHEMA, REVIEW_SCHEMA, WITHHELD_SCHEMA
+from whyrec.data.customer_ids import CustomerIds
 from whyrec.data.events import LISTING_SCHEMA, read_events
-from whyrec.data.joining import NAMING_SCHEMA, CustomerIds, ProductIds
 from whyrec.data.messages import shown, warn
+from whyrec.data.product_ids import NAMING_SCHEMA, ProductIds
 from whyrec.data.reviews import latest_wins, read_reviews
 from whyrec.data.roles import (
     EVENT_ROLES,

@@ -16,7 +16,7 @@ from whyrec.data.table import Omissions, RawTable, header_key, warn_of_unread
 from whyrec.data.values import statuses
 from whyrec.data.values.cells import blank_to_null, is_given
 from whyrec.data.values.fees import is_charge, is_charge_id
-from whyrec.data.values.ids import bounded_text
+from whyrec.data.values.ids import bounded_text, without_point
 from whyrec.data.values.numbers import quantities
 from whyrec.data.values.times import read_times
 from whyrec.data.words import plain_words
@@ -46,19 +46,7 @@ def read_events(
 ) -> FileOfEvents:
     """From a table whose columns are named for their roles. `listed` has the catalogue's ids."""
     table = _with_order_details(_typed(table, options))
-    default = _kind_of_file(table)
-    kinds, named = (
-        statuses.event_kinds(table.frame, default),
-        statuses.named_kinds(table.frame, default),
-    )
-    if (unknown := kinds == "unknown").any():
-        _report_unknown(
-            table, unknown, named == "unknown", refuse=unknown.all() and not options.partial
-        )
-    is_return = (named == "cancelled") | ((kinds == "cancelled") & (table.frame["quantity"] < 0))
-    kinds = pl.select(pl.when(is_return).then(pl.lit("returned")).otherwise(kinds)).to_series()
-    frame = table.frame.with_columns(kinds.cast(LINE_KINDS, strict=False).alias("event"))
-    table = omissions.skip(replace(table, frame=frame), unknown, "event of another kind or status")
+    table = _with_kinds(table, options, omissions)
 
     def where(*conditions: pl.Expr) -> pl.Series:
         return table.frame.select(pl.all_horizontal(conditions).fill_null(False)).to_series()
@@ -79,12 +67,11 @@ def read_events(
     table = omissions.skip(table, is_write_off, "stock correction, with no customer or price")
 
     listing = _listing(table)
+    unlisted = listing.clear() if options.partial else listing.filter(~item.is_in(listed.implode()))
     charges = [
-        item
-        for item, title in listing.filter(~item.is_in(listed.implode()))
-        .select("item", "title")
-        .rows()
-        if not options.partial and (is_charge(title) if title else is_charge_id(item))
+        id_
+        for id_, title, _ in unlisted.rows()
+        if (is_charge(title) if title else is_charge_id(id_))
     ]
     table = omissions.skip(table, where(item.is_in(charges)), "postage, fee or discount")
     kept = {
@@ -95,28 +82,50 @@ def read_events(
     return FileOfEvents(table.frame.select(*EVENT_SCHEMA, **kept), listing)
 
 
-def _typed(table: RawTable, options: ReadOptions) -> RawTable:
-    frame = table.frame
-    columns: dict[str, pl.Series | pl.Expr] = {}
-    for role in ("order", "id", "session"):
-        is_there = role in frame
-        columns[role] = (
-            bounded_text(table, role, limits.ID_CHARACTERS) if is_there else pl.lit(None, pl.String)
+def _with_kinds(table: RawTable, options: ReadOptions, omissions: Omissions) -> RawTable:
+    """The rows that are understood, with one of `LINE_KINDS` in `event`."""
+    default = _kind_of_file(table)
+    # In a log of several kinds of event, a row that names neither its kind nor an order is no sale.
+    is_blank = statuses.named_kinds(table.frame, "") == ""
+    if not (is_blank.all() or options.partial or "review" in table.frame):
+        table = omissions.skip(
+            table, is_blank & table.frame["order"].is_null(), "event of no kind", "event"
         )
-    for role in ("quantity", "price"):
-        columns[role] = pl.lit(None, pl.Float64)
-        if role in frame:
-            columns[role] = numbers = quantities(frame[role])[0]
-            if numbers.count() < frame[role].count():
-                warn_of_unread(
-                    table, role, numbers.is_null() & is_given(frame[role]), "is not a number"
-                )
-    has_time = "time" in frame
-    columns["time"] = (
-        read_times(table, options.date_order) if has_time else pl.lit(None, EVENT_SCHEMA["time"])
+    kinds = statuses.event_kinds(table.frame, default)
+    named = statuses.named_kinds(table.frame, default)
+    if (unknown := kinds == "unknown").any():
+        refuse = unknown.all() and not options.partial
+        _report_unknown(table, unknown, named == "unknown", refuse=refuse)
+    is_return = (named == "cancelled") | ((kinds == "cancelled") & (table.frame["quantity"] < 0))
+    kinds = pl.select(pl.when(is_return).then(pl.lit("returned")).otherwise(kinds)).to_series()
+    frame = table.frame.with_columns(event=kinds.cast(LINE_KINDS, strict=False))
+    return omissions.skip(replace(table, frame=frame), unknown, "event of another kind or status")
+
+
+def _typed(table: RawTable, options: ReadOptions) -> RawTable:
+    absent = [r for r in ("order", "id", "session", "quantity", "price") if r not in table.frame]
+    table = replace(
+        table, frame=table.frame.with_columns(pl.lit(None, pl.String).alias(r) for r in absent)
     )
-    frame = frame.with_columns(**columns).with_columns(pl.col("quantity").cast(pl.Float32))
-    return replace(table, frame=frame)
+    frame = table.frame
+    columns = [
+        without_point(bounded_text(table, role, limits.ID_CHARACTERS))
+        for role in ("order", "id", "session")
+    ]
+    prices = quantities(frame["price"])[0].alias("price")
+    # Beside prices such as 9,50 the quantity 1.200 is twelve hundred.
+    has_commas = (
+        frame["price"].dtype == pl.String and frame["price"].str.contains(r",\d\d?\D*$").any()
+    )
+    counts = quantities(frame["quantity"], decimal_comma=has_commas)[0].alias("quantity")
+    for numbers in (counts, prices):
+        if numbers.count() < (cells := frame[numbers.name]).count():
+            warn_of_unread(
+                table, cells.name, numbers.is_null() & is_given(cells), "is not a number"
+            )
+    times = read_times(table, options.date_order) if "time" in frame else None
+    frame = frame.with_columns(*columns, prices, counts.cast(pl.Float32), time=times)
+    return replace(table, frame=frame.cast({"time": EVENT_SCHEMA["time"]}))
 
 
 def _with_order_details(table: RawTable) -> RawTable:

@@ -1,40 +1,35 @@
 """An items table to products, their variants, their attributes and every name for them."""
 
-import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from whyrec.data import variants
 from whyrec.data.attributes import (
     ID_OR_SETTING,
-    entries,
     read_attribute,
     reason_in_name,
     reason_in_values,
 )
 from whyrec.data.corpus import ALIAS_SCHEMA, ITEM_SCHEMA, VARIANT_SCHEMA
-from whyrec.data.joining import NAMING_SCHEMA, id_kind
+from whyrec.data.grouping import grouped, names_of
 from whyrec.data.messages import listed
+from whyrec.data.product_ids import NAMING_SCHEMA
 from whyrec.data.roles import ReadOptions
-from whyrec.data.shops.common import CATALOGUE_NAMES, GROUP_NAMES
+from whyrec.data.shops.common import CATALOGUE_NAMES
 from whyrec.data.shops.layout import Products
 from whyrec.data.shops.layouts import PRODUCT_LAYOUTS
 from whyrec.data.sources import Source, read_tables, stacked
 from whyrec.data.table import FILE, ROW, Omissions, RawTable, Wanted, column_name, header_key
+from whyrec.data.titles import read_descriptions, read_titles
 from whyrec.data.values.availability import AVAILABILITY_COLUMNS, read_availability
 from whyrec.data.values.cells import (
     as_text,
     blank_to_null,
-    looked_up,
-    map_distinct,
-    only,
-    text_series,
 )
-from whyrec.data.values.ids import joining_column, read_ids
 from whyrec.data.values.links import read_links
 from whyrec.data.values.public import CHOICES, PRICE_NAMES, bare_name, is_public
+from whyrec.data.variants import products_and_variants
 from whyrec.errors import InputError
 
 _RESERVED = (*ITEM_SCHEMA, "variant", "visible", "stocked")
@@ -81,6 +76,7 @@ class ItemsFile:
         for name in self._table.find(PRICE_NAMES):
             if name.endswith("_price") and as_text(frame[name]).equals(as_text(frame["price"])):
                 self._hidden.add(name)  # It is shown once, as `price`.
+        self._names_products = any(each.has_variant_rows for each in prepared)
         self.name = self._table.name
 
     def _find(self, names: Sequence[str]) -> list[str]:
@@ -99,15 +95,17 @@ class ItemsFile:
     ) -> ItemTables:
         """`used` has the ids in the reviews. With `named`, exactly those columns are attributes."""
         table = self._table
-        rows, ids, parent = self._grouped(used)
+        headers, parent = self._id_columns()
+        choices = [name for name in table.columns if name in self._choices]
+        rows, ids = grouped(table, headers, parent, choices, used, by_product=self._names_products)
         has_id = rows["item"].is_not_null()
         table = omissions.skip(table, ~has_id, "item with no id", ids.columns[0])
         rows, ids = rows.filter(has_id), ids.filter(has_id)
 
         taken = {*ids.columns[:1], *filter(None, [parent]), *_RESERVED}
         cleaners = {
-            "title": _title,
-            "description": _description,
+            "title": read_titles,
+            "description": read_descriptions,
             "url": read_links,
             "image": read_links,
         }
@@ -120,61 +118,25 @@ class ItemsFile:
         rows = rows.with_columns(*read_availability(self._availability(table)), *attributes)
 
         names = [column.name for column in attributes]
-        items, of_variants = variants.products_and_variants(rows, names, list(self._choices))
+        items, of_variants = products_and_variants(rows, names, choices)
         if repeats := rows.height - rows.n_unique(["item", "variant"]):
             omissions.skipped["item listed again, merged into its first row"] = repeats
         for name in names:
             if gaps := items[name].null_count():
                 omissions.missing[f"items.{name}"] = gaps
         items = items.select(*ITEM_SCHEMA, *names)
-        return ItemTables(items, of_variants, *_names(items, rows, ids), public, left_out)
+        return ItemTables(items, of_variants, *names_of(items, rows, ids), public, left_out)
 
-    def _grouped(self, used: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame, str | None]:
-        """Each row's `item` and `variant`, its id columns with the chief one first, and the
-        name of the parent column."""
+    def _id_columns(self) -> tuple[list[str], str | None]:
+        """The columns that hold a row's own ids, and the one that names its parent."""
         table, options = self._table, self._options
         headers = self._find(self._id_names)
         parents = self._find(CATALOGUE_NAMES["parent"])
         if "parent" in options.columns:
             parents = [table.require(name) for name in options.headers_for("parent")[:1]]
-        parents = [name for name in parents if name not in headers or len(headers) > 1]
+        parents = [name for name in parents if [name] != headers]
         parent = next((name for name in parents if blank_to_null(table.frame[name]).count()), None)
-        headers = [header for header in headers if header != parent]
-        # A bare "id" is weak beside "product_id", but better than a SKU or a title.
-        headers.sort(key=lambda header: id_kind(header) != "id")
-
-        ids = pl.DataFrame([blank_to_null(table.frame[header]) for header in headers])
-        grouping = [] if parent else variants.grouping_columns(ids)
-        if not grouping and self.layout == "Shopify products":
-            grouping = [name for name in headers if id_kind(name) in ("id", "handle")]
-        chief = joining_column(table, grouping or headers, used)
-        ids = ids.select(read_ids(table, chief), pl.exclude(chief))
-        # Where the chief id is missing, another row with one of this row's ids may have it.
-        own, others = (
-            ids[chief],
-            [c for c in ids.drop(chief) if id_kind(c.name) not in ("title", "word")],
-        )
-        for cells in others:
-            own = own.fill_null(looked_up(cells, pl.DataFrame([cells, own]).drop_nulls()))
-        for cells in others:
-            own = own.fill_null(cells)
-
-        chosen = [
-            blank_to_null(table.frame[name]) for name in table.columns if name in self._choices
-        ]
-        picks = pl.select(
-            pl.concat_str(own.clear(len(own)), *chosen, separator="/", ignore_nulls=True)
-        )
-        choices = blank_to_null(picks.to_series())
-        if parent is None:
-            return variants.by_repeats(own, ids, choices), ids, None
-        above = read_ids(table, parent)
-        is_group = parent in table.find(GROUP_NAMES)
-        return (
-            variants.by_parent(own, ids, only(above, above != "0"), choices, is_group=is_group),
-            ids,
-            parent,
-        )
+        return [header for header in headers if header != parent], parent
 
     def _availability(self, table: RawTable) -> RawTable:
         frame = table.frame.drop(self._public, strict=False)
@@ -237,7 +199,9 @@ def _by_name(table: RawTable) -> dict[str, str]:
 def _with_price(table: RawTable) -> RawTable:
     """Filters and cards look for `price`, whatever the shop calls it."""
     table = replace(table, headers=table.columns)
-    sources = table.find(PRICE_NAMES)
+    # As in "Price (EUR)".
+    in_a_currency = [n for n in table.columns if is_public(n) and bare_name(n) in PRICE_NAMES]
+    sources = table.find(PRICE_NAMES) or in_a_currency[:1]
     if not sources or "price" in table.columns:
         return table
     prices = pl.coalesce(blank_to_null(table.frame[name]) for name in sources)
@@ -245,55 +209,11 @@ def _with_price(table: RawTable) -> RawTable:
     return replace(table, frame=frame, headers=[*table.headers, "price"])
 
 
-def _names(
-    items: pl.DataFrame, rows: pl.DataFrame, ids: pl.DataFrame
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """`ItemTables.aliases` and `ItemTables.names`. A product's own id comes before any other."""
-    chief = pl.lit(id_kind(ids.columns[0]))
-    no_variant = pl.lit(None, pl.String)
-    parts = [items.select(kind=chief, alias="item", item="item", variant=no_variant)]
-    for cells in ids:
-        named = rows.select(
-            kind=pl.lit(id_kind(cells.name)), alias=cells, item="item", variant="variant"
-        )
-        # An id that all of a product's rows share is the product's.
-        is_one = pl.col("variant").n_unique().over("alias") == 1
-        parts.append(named.with_columns(pl.when(is_one).then("variant")))
-    parts.append(
-        rows.select(kind=pl.lit("variant"), alias="variant", item="item", variant="variant")
-    )
-    names = pl.concat(parts).drop_nulls("alias")
-    aliases = names.filter((pl.col("kind") != "title") | (pl.col("alias") == pl.col("item")))
-    titles = pl.concat(
-        each.select(kind=pl.lit("title"), alias="title", item="item") for each in (items, rows)
-    )
-    titles = titles.drop_nulls().unique(maintain_order=True).filter(pl.col("alias").is_unique())
-    return (
-        aliases.unique("alias", keep="first", maintain_order=True).select(*ALIAS_SCHEMA),
-        pl.concat([aliases.drop("variant").unique(maintain_order=True), titles]),
-    )
-
-
 def with_listing(items: pl.DataFrame, listing: pl.DataFrame) -> pl.DataFrame:
     """Fill in the titles, and any prices, that only reviews and orders give."""
-    listing = listing.with_columns(_title(listing["title"]).alias("title"))
+    listing = listing.with_columns(read_titles(listing["title"]).alias("title"))
     listing = listing.filter(pl.any_horizontal(pl.exclude("item").is_not_null()))
     joined = items.join(
         listing, on="item", how="full", coalesce=True, suffix="\0", maintain_order="left_right"
     )
     return joined.with_columns(pl.col("title").fill_null(pl.col("title\0"))).drop("title\0")
-
-
-def _title(cells: pl.Series) -> pl.Series:
-    # Scraped catalogues hold the stump of a tag where the title was lost.
-    return _tidy(blank_to_null(cells).str.replace(r"^<\w+ \w+=[^>]*$", ""))
-
-
-def _description(cells: pl.Series) -> pl.Series:
-    paragraphs = [cell and " ".join(entries(cell) or [cell]) for cell in blank_to_null(cells)]
-    return _tidy(text_series("", paragraphs).str.replace_all(r"</?[a-zA-Z][^<>]*>", " "))
-
-
-def _tidy(text: pl.Series) -> pl.Series:
-    text = map_distinct(text, html.unescape, pl.String).str.normalize("NFC")
-    return blank_to_null(text.str.replace_all(r"\s+", " ").str.strip_chars())

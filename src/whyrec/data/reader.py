@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import polars as pl
 
@@ -11,15 +10,15 @@ from whyrec import progress
 from whyrec.data.activity import Activity, read_activity
 from whyrec.data.corpus import Corpus
 from whyrec.data.edges import attribute_edges
-from whyrec.data.folders import told_by_columns, with_companions
+from whyrec.data.folders import activity_files
 from whyrec.data.formats.sql import SqlQuery
 from whyrec.data.graph import read_entity_names, read_graph
 from whyrec.data.items import ItemsFile, ItemTables, with_listing
-from whyrec.data.joining import ProductIds
 from whyrec.data.messages import shown, warn
+from whyrec.data.product_ids import ProductIds
 from whyrec.data.report import report_of
-from whyrec.data.roles import ActivityFile, ReadOptions, activity_file
-from whyrec.data.sources import Source, local_path, read_tables
+from whyrec.data.roles import ActivityFile, ReadOptions
+from whyrec.data.sources import Source
 from whyrec.data.table import Omissions
 from whyrec.data.values.cells import blank_to_null
 from whyrec.data.values.ids import joining_column, warn_if_disjoint
@@ -67,19 +66,16 @@ def read_corpus(
     rating_scale = rating_scale or (FIVE_STARS if partial else None)
     options = ReadOptions(columns or {}, keep, date_order, rating_scale, encoding, partial)
     show = [show] if isinstance(show, str) else show or ()
-    if isinstance(interactions, list | tuple) and len(interactions) < 2:
-        is_rows = bool(interactions) and isinstance(interactions[0], Mapping)
-        interactions = interactions if is_rows else next(iter(interactions), None)
-    if query is not None:
-        database = interactions if reviews is None else reviews
-        if not isinstance(database, str | os.PathLike):
-            raise InputError("--query needs one SQLite file or PostgreSQL URL.")
-        rows = SqlQuery(database, query)
-        reviews, interactions = (None, rows) if reviews is None else (rows, interactions)
+    if isinstance(interactions, list | tuple) and not interactions:
+        interactions = None
+    if query is not None and reviews is not None:
+        reviews = _queried(reviews, query)
+    elif query is not None:
+        interactions = _queried(interactions, query)
 
     omissions = Omissions()
     with progress.task("Reading"):
-        files, beside = _activity_files(reviews, interactions, options)
+        files, beside = activity_files(reviews, interactions, options)
         items = beside.get("items") if items is None else items
         graph = beside.get("graph") if graph is None else graph
         if (attributes or show) and items is None:
@@ -92,6 +88,8 @@ def read_corpus(
         products = ProductIds(catalogue.names)
         activity = read_activity(files, options, omissions, products)
         corpus = _corpus(activity, catalogue, products, with_prices=items_file is None)
+
+        unlisted = _count_unlisted(activity, catalogue, items_file.name) if items_file else 0
 
         name = activity.files[0]["name"]
         if entity_names is not None:
@@ -109,50 +107,16 @@ def read_corpus(
             report_of(corpus, activity.files, omissions),
             items_layout=items_file and items_file.layout,
             attributes_left_out=catalogue.left_out,
-            items_not_in_items_file=_count_unlisted(activity, catalogue, items_file.name)
-            if items_file
-            else 0,
+            items_not_in_items_file=unlisted,
         )
     return corpus
 
 
-def _activity_files(
-    reviews: Source | None, interactions: Source | None, options: ReadOptions
-) -> tuple[list[ActivityFile], dict[str, Any]]:
-    """The tables of reviews and events, and the other files that were found among them."""
-    if reviews is None and interactions is None:
-        raise InputError("Give reviews, or orders with --interactions, or both.")
-    # A file that the caller named is never passed over, whatever it lacks.
-    given = [
-        p for s in (reviews, interactions) for p in (s if isinstance(s, list | tuple) else [s])
-    ]
-    named = {str(local_path(part)) for part in given if isinstance(part, str | os.PathLike)}
-    beside: dict[str, list[Any]] = {}
-    if reviews is not None:
-        reviews, beside = with_companions(reviews)
-        interactions = beside.get("interactions") if interactions is None else interactions
-    files = []
-    for source, as_reviews in ((reviews, True), (interactions, False)):
-        if source is None:
-            continue
-        # A column that is left out of the reviews is still wanted in the orders.
-        own = options
-        if reviews is not None and not as_reviews:
-            own = replace(
-                options, columns={r: h for r, h in options.columns.items() if h or r != "time"}
-            )
-        tables = read_tables(source, options.wanted(), options.encoding)
-        found = [activity_file(table, own, as_reviews=as_reviews) for table in tables]
-        kinds = list(map(told_by_columns, found))
-        for file, kind in zip(found, kinds, strict=True):
-            is_alone = "activity" not in kinds and (interactions is None or not as_reviews)
-            if kind == "activity" or is_alone or (kind == "unused" and file.table.name in named):
-                files.append(file)
-            elif kind == "unused":
-                warn(f"{file.table.name} holds no reviews, events or items, so it was not read.")
-            else:
-                beside.setdefault(kind, []).append(file.table.name)
-    return files, beside
+def _queried(database: Source | None, query: str) -> SqlQuery:
+    only = database[0] if isinstance(database, list | tuple) and len(database) == 1 else database
+    if not isinstance(only, str | os.PathLike):
+        raise InputError("--query needs one SQLite file or PostgreSQL URL.")
+    return SqlQuery(only, query)
 
 
 def _ids_in(file: ActivityFile, items: ItemsFile) -> pl.Series:

@@ -26,6 +26,7 @@ STATUS_ROLES = {
 ITEM_ROLES = ("parent", "available")
 ROLES = tuple(dict.fromkeys([*REVIEW_ROLES, *EVENT_ROLES, *STATUS_ROLES, *ITEM_ROLES]))
 
+_FALSE_FRIENDS = ("note", "nota", "bewertung", "data")
 _UNCLEAR = frozenset(map(header_key, UNCLEAR_NAMES))
 
 
@@ -115,18 +116,31 @@ def activity_file(table: RawTable, options: ReadOptions, *, as_reviews: bool) ->
             found = table.find(_names_for(role, layout))
             candidates[role] = [header for header in found if header not in taken]
 
-    is_log = candidates["quantity"] or any(
-        header_key(header) in statuses.EVENT_COLUMNS for header in table.headers
+    for role in ("rating", "time"):
+        candidates[role] = [h for h in candidates[role] if h in taken or _may_be(table, h)]
+    clear = {
+        role: [h for h in candidates[role] if h in taken or header_key(h) not in _UNCLEAR]
+        for role in ("rating", "text")
+    }
+    has_events = any(header_key(header) in statuses.EVENT_COLUMNS for header in table.headers)
+    is_log = (
+        has_events or candidates["quantity"] or (candidates["order"] and not candidates["rating"])
     )
-    if is_log or (candidates["order"] and not candidates["rating"]):
-        for role in ("rating", "text"):
-            candidates[role] = [
-                h for h in candidates[role] if h in taken or header_key(h) not in _UNCLEAR
-            ]
+    if is_log and not clear["rating"]:
+        candidates |= clear
+    candidates["text"] = [h for h in candidates["text"] if h not in candidates["rating"][:1]]
     holds_reviews = as_reviews and bool(candidates["rating"] or candidates["text"])
     if not holds_reviews:
         candidates["item_title"] += table.find(PERHAPS_ITEM_TITLES)
     return ActivityFile(table, layout, candidates, holds_reviews, as_reviews)
+
+
+def _may_be(table: RawTable, header: str) -> bool:
+    """ "Note" is French for a rating, and "data" is Portuguese for a date. Their values tell."""
+    if header_key(header) not in _FALSE_FRIENDS:
+        return True
+    sample = as_text(table.frame[header].drop_nulls().head(100))
+    return 2 * int(sample.str.contains(r"^\s*[0-9★].{0,30}$").sum()) > len(sample)
 
 
 def _names_for(role: str, layout: Layout | None) -> Iterator[str]:

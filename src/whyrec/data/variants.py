@@ -1,4 +1,4 @@
-"""Which rows of an items table are sizes or colours of one product, and what the product has."""
+"""What a product has, given its own row and its variants' rows."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -6,72 +6,7 @@ from itertools import takewhile
 import polars as pl
 
 from whyrec.data.corpus import VARIANT_SCHEMA
-from whyrec.data.joining import id_kind
 from whyrec.data.values.cells import as_text, looked_up
-
-_DEEPEST_PARENT = 8
-
-
-def by_parent(
-    own: pl.Series, ids: pl.DataFrame, parents: pl.Series, choices: pl.Series, *, is_group: bool
-) -> pl.DataFrame:
-    """Each row's `item` and `variant`, where a column names the row's parent or its group."""
-    items = parents
-    if not is_group:
-        # A parent may be named by any of its ids, and may have a parent of its own.
-        names = pl.concat(pl.DataFrame({"key": cells, "own": own}) for cells in (own, *ids))
-        items = looked_up(parents, names).fill_null(parents)
-        above = pl.DataFrame({"own": own, "parent": items}).drop_nulls()
-        for _ in range(_DEEPEST_PARENT):
-            items = looked_up(items, above).fill_null(items)
-    rows = pl.DataFrame({"item": items.fill_null(own), "own": own, "choices": choices})
-    # A row that is its own parent is a variant too, if it has a size or colour.
-    has_siblings = items.is_not_null() & rows["item"].is_duplicated()
-    is_first_variant = has_siblings & (choices.is_not_null() | is_group)
-    return rows.select(
-        "item", variant=pl.when((pl.col("item") != own) | is_first_variant).then("own")
-    )
-
-
-def grouping_columns(ids: pl.DataFrame) -> list[str]:
-    """The id columns that stay the same over rows which another id column tells apart."""
-    return [
-        name
-        for name in ids.columns
-        if id_kind(name) in ("id", "handle", "word")
-        and any(
-            (pairs := ids.select(name, other).drop_nulls()).n_unique() > pairs[name].n_unique()
-            for other in ids.columns
-            if other != name and id_kind(other) not in ("title", "word", "handle")
-        )
-    ]
-
-
-def by_repeats(items: pl.Series, ids: pl.DataFrame, choices: pl.Series) -> pl.DataFrame:
-    """Each row's `item` and `variant`, where a product is listed once for each of its variants."""
-    best = ["sku", "variant", "id", "barcode"]
-    own = sorted(
-        (c for c in ids if id_kind(c.name) in best), key=lambda c: best.index(id_kind(c.name))
-    )
-    telling = [
-        c
-        for c in own
-        if pl.DataFrame({"a": items, "b": c}).drop_nulls().unique()["a"].is_duplicated().any()
-    ]
-    rows = pl.select(
-        item=items, choices=choices, key=pl.coalesce(*telling, items.clear(len(items)))
-    )
-    item, key = pl.col("item"), pl.col("key")
-    # A variant with no id, or with one that others share, is named by what a shopper picks.
-    is_shared = (pl.col("choices").drop_nulls().n_unique().over(key) > 1) | (
-        item.n_unique().over(key) > 1
-    )
-    made_up = pl.concat_str(item, pl.coalesce("choices", key), separator=":")
-    variant = pl.when(key.is_null() | is_shared).then(made_up).otherwise(key)
-    rows = rows.select("item", variant=variant)
-    return rows.with_columns(
-        pl.when(pl.col("variant").drop_nulls().n_unique().over("item") > 1).then("variant")
-    )
 
 
 def products_and_variants(

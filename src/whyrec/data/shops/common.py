@@ -84,7 +84,8 @@ NAMES: Mapping[str, tuple[str, ...]] = {
     "text": names_in(
         "text review_text review_body body review_content comment_content review content comment "
         "comments feedback reviews customer_review customer_comment bewertungstext rezension "
-        "kommentar avis texte commentaire reseña texto comentario tekst recensie opmerking"
+        "kommentar avis texte commentaire reseña texto comentario tekst recensie opmerking "
+        "bewertung"
     ),
     "order": (
         *names_in("order order_id invoice_id invoice transaction_id basket_id receipt_id"),

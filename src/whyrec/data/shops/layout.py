@@ -48,6 +48,9 @@ class Products:
     settings: frozenset[str] = frozenset()
     """Columns that configure the shop, and say nothing about the product."""
 
+    has_variant_rows: bool = False
+    """Whether every row is a variant's, so that a SKU never stands for a product."""
+
 
 @dataclass(frozen=True)
 class ProductsLayout(Export):

@@ -52,7 +52,13 @@ def _products(frame: pl.DataFrame) -> Products:
             frame = frame.with_columns(track_inventory=pl.col(tracker).is_not_null())
     choices = frozenset(option.name for option in options)
     settings = frozenset(name for name in frame.columns if name.startswith(_SETTINGS))
-    return Products(frame, public=choices | {"vendor"}, choices=choices, settings=settings)
+    return Products(
+        frame,
+        public=choices | {"vendor"},
+        choices=choices,
+        settings=settings,
+        has_variant_rows=True,
+    )
 
 
 PRODUCTS = ProductsLayout(

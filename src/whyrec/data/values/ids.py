@@ -7,13 +7,13 @@ import polars as pl
 from whyrec.data import limits
 from whyrec.data.messages import shown, warn
 from whyrec.data.table import RawTable
-from whyrec.data.values.cells import blank_to_null
+from whyrec.data.values.cells import blank_to_null, is_given, only
 from whyrec.errors import InputError
 
-# What shops write in place of a reviewer.
+# What shops write in place of a customer, and databases in place of nothing.
 ANONYMOUS = (
     r"(?i)^\s*(anonymous( user| customer)?|guest|(a|amazon|verified) (customer|buyer)"
-    r"|anonymous@.*)\s*$"
+    r"|anonymous@.*|null|\\N|n/a|(?-i:nan|NaN|None))\s*$"
 )
 
 
@@ -42,6 +42,22 @@ def bounded_text(table: RawTable, column: str, limit: int) -> pl.Series:
             f"{table.place(long, column)}: longer than the limit of {limit:,} characters."
         )
     return text
+
+
+def without_placeholders(ids: pl.Series) -> pl.Series:
+    """For a second id, such as a parent's or a variant's. Shops write 0 or N/A if there is none."""
+    return only(ids, is_given(ids) & (ids != "0"))
+
+
+def without_point(ids: pl.Series) -> pl.Series:
+    """One gap turns a column of whole numbers into floats, and pandas then saves 17 as 17.0."""
+    return ids.str.replace(r"^([0-9]+)\.0$", "${1}") if ids.str.ends_with(".0").any() else ids
+
+
+def unambiguous_pairs(keys: pl.Series, values: pl.Series) -> pl.DataFrame:
+    """Each `key` that stands beside only one `value`."""
+    pairs = pl.DataFrame({"key": keys, "value": values}).drop_nulls().unique(maintain_order=True)
+    return pairs.filter(pl.col("key").is_unique())
 
 
 def joining_column(table: RawTable, headers: Sequence[str], known: pl.Series | None) -> str:

@@ -59,10 +59,12 @@ _ROW_TYPE = header_keys(
     "type kind comment_type review_type record_type entry_type content_type author_type "
     "author_role user_type reviewer_type role"
 )
-_NO_REVIEW = re.compile(
-    r"\b(reply|response|answer|question|note|internal|pingback|trackback|log|admin|administrator|"
-    r"merchant|staff|moderator|(site|shop|store|service) (review|owner|manager)|antwort|reponse|"
-    r"respuesta|antwoord|resposta)\b|^(shop|store|seller)$"
+# The whole value must fit, since "type" may as well be the product's: "sticky note".
+_NO_REVIEW = (
+    r"^((shop|store|site|merchant|seller|owner|admin|staff|company|official|review|customer|order|"
+    r"internal|private|public) )*(reply|response|answer|question|note|internal|pingback|trackback|"
+    r"admin|administrator|merchant|seller|shop|store|site|staff|moderator|manager|antwort|reponse|"
+    r"respuesta|antwoord|resposta)$|^(site|shop|store|service) (review|owner)$"
 )
 _PARENT = header_keys("parent parent_id")
 _STARS = header_keys("rating")
@@ -111,8 +113,7 @@ _DELIVERY_STATUS = header_keys(
     "lineitem_fulfillment_status return_status refund_status"
 )
 ORDER_FLAGS = header_keys(
-    "cancelled canceled is_cancelled is_canceled cancelled_at canceled_at cancel_reason storniert "
-    "test is_test"
+    "cancelled canceled is_cancelled is_canceled cancelled_at canceled_at cancel_reason storniert"
 )
 _LINE_FLAGS = header_keys(
     "refunded is_refunded refunded_at returned is_returned returned_at return_date refund_date"
@@ -175,7 +176,8 @@ def review_statuses(frame: pl.DataFrame, *, blank_is_unknown: bool = False) -> p
 
 
 def _review_status(words: str) -> str:
-    if words in _PUBLISHED:
+    is_date = re.match(r"\d{4} \d\d? \d|\d\d? \d\d? \d{4}", words) and words[:4] != "0000"
+    if words in _PUBLISHED or is_date:
         return "published"
     return "pending" if words in _PENDING else "rejected" if words in _REJECTED else "unknown"
 
@@ -186,9 +188,9 @@ def _is_about_moderation(cells: pl.Series, said: pl.Series) -> bool:
         return bool(((said != "unknown") & (as_text(cells).str.len_chars() > 2)).any())
     if (said != "unknown").any():
         return True
-    # Reviews that were joined to their orders carry the status of the order.
-    of_orders = r"(wc )?(paid|delivered|shipped|fulfilled|completed?)"
-    return not read_labels(cells, str).str.contains(f"^{of_orders}$").any()
+    # Reviews that were joined to their orders carry the order's status, or say that there was one.
+    of_orders = r"(wc )?(paid|delivered|shipped|fulfilled|completed?)|(un|not )?verified( .*)?"
+    return not read_labels(cells, str).str.contains(f"^({of_orders})$").any()
 
 
 def _replies(frame: pl.DataFrame) -> Iterator[pl.Series]:
@@ -196,10 +198,12 @@ def _replies(frame: pl.DataFrame) -> Iterator[pl.Series]:
     unrated = None if stars is None else ~is_given(stars) | finite(as_text(stars)).eq_missing(0)
     for cells in columns_named(frame, _ROW_TYPE):
         words = read_labels(cells, str)
-        yield words.str.contains(_NO_REVIEW.pattern)
+        yield words.str.contains(_NO_REVIEW)
         is_review = words.str.contains(r"\breview\b")
         if unrated is not None and (is_review.any() or header_key(cells.name) == "commenttype"):
             yield ~is_review & unrated
+        elif is_review.any():
+            yield ~is_review
     if unrated is not None:
         # A row with stars and a parent is a review of a variant.
         yield from (is_set(cells) & unrated for cells in columns_named(frame, _PARENT))
