@@ -21,13 +21,13 @@ CREATE TABLE reviews (
 );
 INSERT INTO reviews VALUES
     (76561198000000001, '007', 4.5, '2024-01-31 12:00:00+02:00', 'Café'),
-    (NULL, '7', NULL, NULL, NULL);
+    (NULL, '7', 2, NULL, NULL);
 CREATE TABLE products (sku text, brand text);
 INSERT INTO products VALUES ('007', 'Acme'), ('7', 'Boss');
 """
 ROWS = [
     (0, "76561198000000001", "007", 4.5, datetime(2024, 1, 31, 10), None, "Café"),
-    (1, None, "7", None, None, None, None),
+    (1, None, "7", 2, None, None, None),
 ]
 
 
