@@ -106,7 +106,7 @@ def test_order_lines_give_titles_and_prices_and_charges_are_no_products(read):
     corpus = read(
         "InvoiceNo,StockCode,Description,Quantity,UnitPrice,CustomerID\n"
         "1,A,BABY CARRIAGE,1,90,17.0\n1,P,Next Day Carriage,1,8,17.0\n1,Q,WEB POSTAGE,1,3,17.0\n"
-        "2,A,BABY CARRIAGE,1,90,\n2,B,OWNERS MANUAL,1,4,\n3,A,damaged,-5,0,\n4,C,found,9,0,\n"
+        "2,a,BABY CARRIAGE,1,90,\n2,B,OWNERS MANUAL,1,4,\n3,A,damaged,-5,0,\n4,C,found,9,0,\n"
     )
     assert corpus.events["user", "item", "order"].rows() == [
         ("17", "A", "1"),

@@ -74,12 +74,23 @@ def read_events(
         if (is_charge(title) if title else is_charge_id(id_))
     ]
     table = omissions.skip(table, where(item.is_in(charges)), "postage, fee or discount")
+    table = _without_twins(table, unlisted)
     kept = {
         name: kept_name(name)
         for name in options.keep
         if kept_name(name) in table.frame and name not in EVENT_SCHEMA and name not in REVIEW_SCHEMA
     }
     return FileOfEvents(table.frame.select(*EVENT_SCHEMA, **kept), listing)
+
+
+def _without_twins(table: RawTable, listing: pl.DataFrame) -> RawTable:
+    """Codes that were typed in two letter cases, under one title, are one product."""
+    product = [pl.col("item").str.to_lowercase(), pl.col("title")]
+    twins = listing.drop_nulls("title").with_columns(usual=pl.col("item").first().over(product))
+    if (twins := twins.filter(pl.col("item") != pl.col("usual"))).is_empty():
+        return table
+    items = pl.col("item").replace(twins["item"], twins["usual"])
+    return replace(table, frame=table.frame.with_columns(items))
 
 
 def _with_kinds(table: RawTable, options: ReadOptions, omissions: Omissions) -> RawTable:
@@ -187,7 +198,7 @@ def _report_unknown(
 
 
 def _listing(table: RawTable) -> pl.DataFrame:
-    """Each product's usual title, and its usual price of late."""
+    """Each product's usual title, and its usual price of late. The commonest come first."""
     frame = table.frame
     titles = blank_to_null(frame["item_title"]) if "item_title" in frame else None
     lines = frame.select(
