@@ -88,7 +88,9 @@ def main() -> None:
     true, marked = sum(-1 in signs for signs in shown), sum(map(bool, shown))
     print(f"Quoted complaints on the right side: {true / marked:.1%} of {marked} marked ones")
     print(f"Quoted complaints that the annotators left unmarked: {len(shown) - marked}")
-    print(f"True complaints shown for an item of {REVIEWS_AN_ITEM} reviews: {true / len(items):.1f}")
+    print(
+        f"True complaints shown for an item of {REVIEWS_AN_ITEM} reviews: {true / len(items):.1f}"
+    )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from whyrec.cluster.job import Scratch, job_on
 from whyrec.data.sources import PathName, local_path
 from whyrec.errors import InputError, StoreError
 from whyrec.query.catalogue import Id
-from whyrec.query.options import Where
+from whyrec.query.filters import Where
 from whyrec.ranking import Repeats
 from whyrec.recommender.core import Recommender
 from whyrec.recommender.fitting import load

@@ -1,7 +1,7 @@
 """One sentence for the shopper on each card of a list. No two cards get the same one."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, combinations, pairwise
@@ -22,6 +22,8 @@ LEAST_CREDIT, BESIDE_THE_GREATEST = 0.08, 0.6
 SOURCES_WEIGHED = 3
 LONGEST_TITLE = 70
 WELL_RATED, ENOUGH_CUSTOMERS = 4.0, 3
+# The parts of a score that the request asked for, and the headline for each.
+_REQUESTS = {"cares_about": "cared_for", "wanted_attribute": "wanted"}
 _MAKERS = re.compile(
     r"brand|mar[ck][ae]|marque|merk|manufacturer|hersteller|developer|publisher|author"
 )
@@ -58,14 +60,15 @@ class Headlines:
     """How many of an item's reviews speak for what a part of the request asked for."""
     _facts: dict[int, Facts] = field(default_factory=dict)
     _written: set[str] = field(default_factory=set)
-    _uses: Counter[object] = field(default_factory=Counter)
+    _uses: dict[object, int] = field(default_factory=lambda: defaultdict(int))
     """How often the list has named each source and feature, so that it can vary them."""
 
     def write(self, items: Sequence[int], contributions: Contributions) -> list[Headline]:
         parts, values = contributions
+        kinds = [part.kind for part in parts]
         floors = (LEAST_CREDIT * np.maximum(values, 0).sum(axis=1)).tolist()
-        requests = [i for i, part in enumerate(parts) if part.kind in _REQUESTS]
-        is_alike = any(part.kind == "alike" for part in parts)
+        requests = [i for i, kind in enumerate(kinds) if kind in _REQUESTS]
+        is_alike = "alike" in kinds
         credited = [
             self._credited(*row) for row in zip(items, _sources(contributions), floors, strict=True)
         ]
@@ -79,7 +82,8 @@ class Headlines:
             for text, source, features in self._candidates(item, ties, asked, row + 1):
                 if text not in self._written:
                     self._written.add(text)
-                    self._uses.update((source, *features))
+                    for used in (source, *features):
+                        self._uses[used] += 1
                     headlines.append(Headline(text[0].upper() + text[1:] + ".", source))
                     break
         return headlines
@@ -186,9 +190,6 @@ class Headlines:
         return f" {words['and']} ".join(words["feature"].format(feature=p.feature) for p in praised)
 
 
-_REQUESTS = {"cares_about": "cared_for", "wanted_attribute": "wanted"}
-
-
 def _sources(contributions: Contributions) -> list[list[tuple[int, float]]]:
     """For each row, the items of the history that give it most, and how much they give."""
     parts, values = contributions
@@ -196,10 +197,11 @@ def _sources(contributions: Contributions) -> list[list[tuple[int, float]]]:
     columns = np.argsort(origins, kind="stable")[np.count_nonzero(origins < 0) :]
     if not len(columns):
         return [[] for _ in values]
-    sources, starts = np.unique(origins[columns], return_index=True)
+    origins = origins[columns]
+    [starts] = np.diff(origins, prepend=-1).nonzero()
     totals = np.add.reduceat(values[:, columns], starts, axis=1)
     order = np.argsort(-totals, axis=1, kind="stable")[:, :SOURCES_WEIGHED]
-    given = sources[order].tolist(), np.take_along_axis(totals, order, axis=1).tolist()
+    given = origins[starts[order]].tolist(), totals[np.arange(len(order))[:, None], order].tolist()
     return [list(zip(*row, strict=True)) for row in zip(*given, strict=True)]
 
 

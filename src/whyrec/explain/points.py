@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from whyrec.data.corpus import DISLIKED_BELOW
 from whyrec.explain.judging import SURE, SURE_WITH_OTHERS
 from whyrec.explain.presenting import Candidate, PresentedTopic, Setting
 from whyrec.explain.results import Point, Quote, Tally
@@ -99,7 +100,7 @@ class Points:
         titled = set(re.findall(r"\w+", (self.setting.title or "").lower()))
         topics = (
             topic
-            for topic in sorted(self.evidence.topics, key=lambda t: -t.praise.reviews)
+            for topic in sorted(self.evidence.topics, key=_distinction, reverse=True)
             if topic.praise.reviews >= max(2, 3 * topic.complaints.reviews) and not topic.is_whole
         )
         named = (Praised(t.key, self.presented(t).feature or "", t.praise.reviews) for t in topics)
@@ -145,7 +146,8 @@ class Points:
             is_wanted = strays or own.reviews >= min(2, other.reviews)
             both = self._quote(each, own, quoted) if is_wanted else None, complaints.get(each)
             about = each.topic.aspect, each.feature, each is fault
-            counted = each.label or "", own.reviews, other.reviews
+            label = each.fault_label if each is fault else each.label
+            counted = label or "", own.reviews, other.reviews
             points.append(Point(each.key, *counted, [quote for quote in both if quote], *about))
         return points
 
@@ -189,13 +191,13 @@ class Points:
 
     @cached_property
     def _main_fault(self) -> PresentedTopic | None:
-        """One remark in a contented review is no fault of the product's."""
+        """One remark is a fault only if its review is not a contented or a middling one."""
 
         def is_fault(topic: Topic) -> bool:
             if topic.complaints.reviews > 1:
                 return True
             lone = self.evidence.verdict(topic.complaints.places[0])
-            return lone.certainty >= SURE and (lone.rating or 0) < 4
+            return lone.certainty >= SURE and (lone.rating or 0) < DISLIKED_BELOW
 
         return next(self._showable(filter(is_fault, self._faults)), None)
 
@@ -219,3 +221,8 @@ def summary_of(points: Sequence[Point], count: int, rating: float | None) -> lis
     if count > 1 and fault and fault[0].text not in texts[:count]:
         texts.insert(count - 1, fault[0].text)
     return texts[: max(count, 0)]
+
+
+def _distinction(topic: Topic) -> float:
+    """Every product is praised for its price, so a shop-wide aspect's own name says less."""
+    return topic.praise.reviews * (0.4 if topic.feature(None) == topic.aspect else 1)

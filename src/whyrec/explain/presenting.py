@@ -17,7 +17,7 @@ from whyrec.explain.verdicts import Verdict
 from whyrec.text.glossary import aspect_label
 
 # A label takes a side only where this share of the topic's reviews are on it.
-AGREEMENT = 2 / 3
+AGREEMENT = 0.7
 # A label is drawn from this many of a side's best sentences.
 LABEL_SAMPLE = 16
 _WORD_BITS = 512
@@ -58,14 +58,7 @@ class PresentedTopic:
             verdicts = list(islice(self._verdicts(side), LABEL_SAMPLE))
             own = [verdict for verdict in verdicts if verdict.language == verdicts[0].language]
             label = label_of(own, topic.feature(own[0].language), self._setting.allows)
-        if label is None and topic.key == OVERALL:
-            label = messages(self._setting.language)["words"]["overall"]
-        label = (
-            label
-            or self.feature
-            or (topic.aspect and aspect_label(topic.aspect, self._setting.language))
-        )
-        return capitalised(label) if label else None
+        return label or self._plain_label
 
     @cached_property
     def feature(self) -> str | None:
@@ -78,7 +71,23 @@ class PresentedTopic:
 
     @cached_property
     def heading(self) -> str:
-        return self.topic.aspect or self.feature or (self.label or OVERALL).lower()
+        named = self.topic.aspect or self.feature
+        return named or (OVERALL if self.topic.is_whole else (self.label or OVERALL).lower())
+
+    @property
+    def fault_label(self) -> str | None:
+        """Its label as a product's main fault, which praise must not head."""
+        if self.topic.praise.reviews > self.topic.complaints.reviews:
+            return self._plain_label or self.label
+        return self.label
+
+    @property
+    def _plain_label(self) -> str | None:
+        language, aspect = self._setting.language, self.topic.aspect
+        if self.topic.key == OVERALL:
+            return str(messages(language)["words"]["overall"])
+        name = self.feature or (aspect and aspect_label(aspect, language))
+        return capitalised(name) if name else None
 
     def candidates(self, side: Side, least_certainty: float) -> Iterator[Candidate]:
         """The sentences that may be quoted, the best first."""

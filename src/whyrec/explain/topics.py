@@ -125,9 +125,7 @@ def stems_of(text: str, language: str | None) -> tuple[str, ...]:
 
 
 def _ends_by_pointing(before: str | None, language: str | None) -> bool:
-    return (
-        bool(before) and before.rstrip().rpartition(" ")[2] in vocabulary(language).demonstratives
-    )
+    return (before or "").rstrip().rpartition(" ")[2] in vocabulary(language).demonstratives
 
 
 def _fold_phrases(named: dict[tuple[str, ...], list[_Mention]]) -> dict[str, list[_Mention]]:
@@ -202,9 +200,18 @@ def _topic(key: str, mentions: list[_Mention], mean_rating: float) -> Topic:
     aspect = next((name for name in set(aspects) if 2 * aspects.count(name) > len(aspects)), None)
     pointed_at = sum([mention.is_pointed_at for mention in termed])
     is_whole = key == OVERALL or pointed_at > POINTED_AT * (2 if aspect else 1) * len(termed)
+    features = _features(termed) if is_named else {}
+    aspect = None if is_whole and not is_named else aspect
+
+    def remoteness(mention: _Mention) -> tuple[bool, bool]:
+        is_usual = (mention.term or "").lower() == features.get(mention.language, "").lower()
+        return mention.aspect != aspect, not is_usual
+
+    # A sentence that uses the topic's own noun is the surest to be about it.
+    mentions = sorted(mentions, key=remoteness) if len(mentions) > 1 else mentions
     praise = _side([m for m in mentions if m.sentiment > 0], 1, mean_rating)
     complaints = _side([m for m in mentions if m.sentiment < 0], -1, mean_rating)
-    return Topic(key, aspect, _features(termed) if is_named else {}, is_whole, praise, complaints)
+    return Topic(key, aspect, features, is_whole, praise, complaints)
 
 
 def _features(termed: list[_Mention]) -> dict[str | None, str]:

@@ -35,11 +35,19 @@ class Verdict(NamedTuple):
         return moderator.allows_sentence(part or self.quote, *about, title)
 
     def quoted(self, heading: str, point: str | None = None) -> Quote:
-        rating = None if self.rating is None else round(self.rating, 2)
-        day = None if self.time is None else self.time.date().isoformat()
-        place = self.start, self.end
-        about = self.review_id, point, rating, day, self.language
-        return Quote(heading, self.sentiment, self.review, self.quote or "", *place, *about)
+        return Quote(
+            aspect=heading,
+            sentiment=self.sentiment,
+            review=self.review,
+            text=self.quote or "",
+            start=self.start,
+            end=self.end,
+            review_id=self.review_id,
+            point=point,
+            rating=None if self.rating is None else round(self.rating, 2),
+            date=None if self.time is None else self.time.date().isoformat(),
+            language=self.language,
+        )
 
 
 def verdicts_in(judged: pl.DataFrame) -> list[Verdict]:

@@ -59,7 +59,7 @@ class Vocabulary:
     @cached_property
     def general(self) -> frozenset[str]:
         """Stems that give a verdict and no detail, such as "great"."""
-        return frozenset(map(self.stem, self._set("general")))
+        return frozenset(map(self.stem, self._set("general") | self.numbers))
 
     @cached_property
     def synonyms(self) -> dict[str, str]:

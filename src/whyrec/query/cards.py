@@ -47,11 +47,20 @@ class Cards:
         cards = []
         for i, said in enumerate(self._said(ranking, items, in_full)):
             item, (headline, source) = items[i], headlines[i]
-            names = catalogue.ids[item], catalogue.titles[item]
-            shown = said.aspects, said.quotes, headline
-            credited = None if source is None else catalogue.ids[source]
-            about = credited, said.points, *catalogue.links(item)
-            cards.append(Recommendation(*names, None, scores[i], reasons[i], *shown, *about))
+            card = Recommendation(
+                item=catalogue.ids[item],
+                title=catalogue.titles[item],
+                rank=None,
+                score=scores[i],
+                reasons=reasons[i],
+                aspects=said.aspects,
+                quotes=said.quotes,
+                headline=headline,
+                headline_item=None if source is None else catalogue.ids[source],
+                points=said.points,
+            )
+            card.url, card.image, card.price = catalogue.links(item)
+            cards.append(card)
         return cards
 
     def brief(self, ranking: Ranking, items: list[int]) -> tuple[list[Headline], list[Said]]:
@@ -83,7 +92,7 @@ class Cards:
         points = self._opinions.points_in(period, place, language)
         said = points.page()
         ratings = period.select(self._live.reviews_of([item], with_text=False))["rating"]
-        rating = round(ratings.sum() / ratings.count(), 2) if ratings.count() else None
+        rating = round(float(ratings.sum()) / ratings.count(), 2) if ratings.count() else None
         attributes = catalogue.attributes.of(item)
         if links.price is not None and "price" in self._live.catalogue.public_attributes:
             attributes["price"] = links.price

@@ -10,6 +10,7 @@ from whyrec.explain.judging import judge
 from whyrec.explain.moderation import Moderator
 from whyrec.explain.paging import Period, QuoteList
 from whyrec.explain.points import Points
+from whyrec.explain.presenting import PresentedTopic
 from whyrec.explain.results import Point, Quote
 from whyrec.explain.topics import Topic, stems_of
 from whyrec.explain.verdicts import Verdict, verdicts_in
@@ -53,9 +54,7 @@ class Quotes:
     ) -> QuoteList:
         topics = points.evidence.topics
         if key is not None:
-            labelled = (
-                t for t in topics if (points.presented(t).label or "").lower() == key.lower()
-            )
+            labelled = (t for t in topics if _is_labelled(points.presented(t), key))
             topics = [t for t in topics if t.public_key == key] or list(labelled)
         if aspect is not None and aspect not in self._opinions.names:
             # A quote on no shop-wide aspect is headed by its point's feature.
@@ -108,6 +107,10 @@ class Quotes:
             known = ", ".join(self._opinions.names) or "none"
             raise InputError(f"There is no aspect or feature {name!r}. The aspects are: {known}.")
         return aspect
+
+
+def _is_labelled(topic: PresentedTopic, label: str) -> bool:
+    return label.lower() in {each.lower() for each in (topic.label, topic.fault_label) if each}
 
 
 def _is_named(topic: Topic, name: str, points: Points) -> bool:
