@@ -1,0 +1,1 @@
+"""Needs, questions and trends, all answered from one index of review sentences."""

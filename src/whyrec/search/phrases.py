@@ -1,0 +1,139 @@
+"""What a shopper typed, as words to look for. A query is plain text, and has no syntax."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from whyrec.search import words
+from whyrec.search.index import ReviewIndex
+from whyrec.search.words import LANGUAGES, Role, grammar
+
+# Two words are one name if they share this many sentences, and this share of the rarer one's.
+FEWEST_TOGETHER, SHARE_TOGETHER = 20, 0.3
+
+
+class Word(NamedTuple):
+    text: str
+    negated: bool
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """One wish, or one question."""
+
+    text: str
+    language: str
+    words: tuple[Word, ...]
+    asks_for_quality: bool
+    """Whether it has a word such as "good", which is then not looked for."""
+    is_wish: bool = False
+
+    @property
+    def negated(self) -> bool:
+        return any(word.negated for word in self.words)
+
+    def denied(self) -> Self:
+        """The opposite wish: to avoid "leaks" is to want "no leaks"."""
+        negated = not self.negated
+        opposite = tuple(Word(word.text, negated) for word in self.words)
+        return replace(self, text=f"avoiding {self.text}", words=opposite)
+
+
+def language_of(text: str, index: ReviewIndex) -> str:
+    """The language whose grammar, or whose reviews in this shop, have most of the words.
+
+    A language detector needs more than the two or three words of a query.
+    """
+    tokens, fitted = words.tokens_of(text), index.segments[0]
+
+    def known(language: str) -> int:
+        lists = grammar(language)
+        return sum(
+            words.role_of(token, language) != Role.TERM
+            or token in lists.praise
+            or token in lists.fillers
+            or fitted.has_word(token, language)
+            for token in tokens
+        )
+
+    return max(dict.fromkeys([*fitted.languages, *LANGUAGES]), key=known)
+
+
+def phrase_of(text: str, language: str, *, is_wish: bool = False) -> Phrase:
+    tokens, lists = words.tokens_of(text), grammar(language)
+    roles = np.array([words.role_of(token, language) for token in tokens], np.int8)
+    negated = words.negated_tokens(roles, words.clauses_of(roles, np.zeros_like(roles)))
+    terms = {
+        words.stem_of(token, language): Word(token, is_negated)
+        for token, role, is_negated in zip(tokens, roles.tolist(), negated.tolist(), strict=True)
+        if role <= Role.FREE
+    }.values()
+    meant = [word for word in terms if word.text not in lists.fillers] or terms
+    subject = [word for word in meant if word.text not in lists.praise]
+    return Phrase(text, language, tuple(subject or meant), len(subject) < len(meant), is_wish)
+
+
+def without_kind(question: Phrase) -> tuple[Phrase, Phrase | None]:
+    """What "which tents leak?" asks, which is "leak", and of what kind of product."""
+    tokens, (first, *rest) = words.tokens_of(question.text), question.words
+    if rest and tokens[0] in grammar(question.language).which and tokens[1] == first.text:
+        return replace(question, words=tuple(rest)), phrase_of(first.text, question.language)
+    return question, None
+
+
+def wishes_in(need: str, index: ReviewIndex) -> list[Phrase]:
+    """The wishes in a need: "light, and not noisy" is "light" and "not noisy".
+
+    If no part of it has a word to look for, the whole is one wish that nothing will match.
+    """
+    language = language_of(need, index)
+    parts: list[str] = []
+    for clause in _boundaries(language)[0].split(need):
+        pieces = _boundaries(language)[1].split(f" {clause} ")
+        parts.append(pieces[0])
+        for joiner, piece in zip(pieces[1::2], pieces[2::2], strict=True):
+            if _go_together(parts[-1], piece, language, index):
+                parts[-1] += f" {joiner} {piece}"
+            else:
+                parts.append(piece)
+    texts = dict.fromkeys(_without_framing(part.strip(" .!?"), language) for part in parts)
+    wishes = [wish for text in texts if (wish := phrase_of(text, language, is_wish=True)).words]
+    return wishes or [phrase_of(need, language, is_wish=True)]
+
+
+def _without_framing(wish: str, language: str) -> str:
+    """Of "I want something light", only the last word is the wish."""
+    lists, written, start = grammar(language), wish.split(), 0
+    for place, word in enumerate(written):
+        tokens = set(words.tokens_of(word))
+        if tokens & lists.negators or not tokens <= lists.fillers | lists.stop_words:
+            break
+        if tokens & lists.fillers:
+            start = place + 1
+    return " ".join(written[start:])
+
+
+def _go_together(left: str, right: str, language: str, index: ReviewIndex) -> bool:
+    """Whether reviewers use two joined words as one name, as with "hack and slash"."""
+    before, after = words.tokens_of(left)[-1:], words.tokens_of(right)[:1]
+    fitted = index.segments[0]
+    terms = [fitted.term_of(token, language) for token in before + after]
+    runs = [fitted.postings.sentences_of(term) for term in terms if term is not None]
+    if len(runs) < 2:
+        return False
+    shared = np.isin(runs[0], runs[1], kind="table").sum()
+    return bool(shared >= max(FEWEST_TOGETHER, SHARE_TOGETHER * min(map(len, runs))))
+
+
+@cache
+def _boundaries(language: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """What always parts two wishes, and the joining words that usually do."""
+    lists = grammar(language)
+    joiners, exclusions = "|".join(lists.joiners), "|".join(lists.exclusions)
+    return (
+        re.compile(rf"[,;](?!\d)|[.!?] | (?=(?:{exclusions}) )", re.IGNORECASE),
+        re.compile(rf" ({joiners}) ", re.IGNORECASE),
+    )
