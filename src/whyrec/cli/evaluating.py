@@ -55,6 +55,10 @@ def evaluate(
         list[str] | None,
         Option(metavar="NAME", help=f"{', '.join(MODELS)} or {LLM}. Or NAME:KEY=VALUE,KEY=VALUE."),
     ] = None,
+    task: Annotated[
+        Literal["new", "again", "together"],
+        Option(help="Predict new items, all later purchases, or the missing item of an order."),
+    ] = "new",
     settings: Set = None,
     lists: Annotated[
         list[str] | None, Option(metavar="FILE", help="Another system's user, item and rank.")
@@ -80,17 +84,20 @@ def evaluate(
     seed: Seed = 0,
     device: Device = "cpu",
 ) -> None:
-    """Compare models on held-out reviews."""
+    """Compare models on held-out reviews and orders."""
     from whyrec import evaluation
+    from whyrec.evaluation.baselines import parse_entrant
     from whyrec.evaluation.comparing import default_entrants
     from whyrec.evaluation.entrants import check_shared
 
     reading, shared = text.arguments(), dict(pairs(settings, "--set"))
-    ours = default_entrants(splitting.split)
+    ours = default_entrants(splitting.split, task)
     if model:
-        ours = [evaluation.Entrant.parse(each) for each in model if each != LLM]
-    check_shared(shared, ours)
-    entrants: list[Any] = [each.sharing(shared) for each in ours]
+        ours = [parse_entrant(each) for each in model if each != LLM]
+    check_shared(shared, [each for each in ours if isinstance(each, evaluation.Entrant)])
+    entrants: list[Any] = [
+        each.sharing(shared) if isinstance(each, evaluation.Entrant) else each for each in ours
+    ]
     if model and LLM in model:
         entrants.insert(model.index(LLM), _llm_scorer(reading))
         negatives, sample_users = negatives or LLM_NEGATIVES, sample_users or LLM_USERS
@@ -102,6 +109,7 @@ def evaluate(
     result = evaluation.evaluate(
         corpus,
         entrants,
+        task=task,
         test=read_test(test, inputs, corpus),
         k=ks,
         negatives=negatives,

@@ -9,25 +9,35 @@ from numpy.typing import NDArray
 from whyrec.data import Corpus, Source
 from whyrec.data.messages import counted
 from whyrec.errors import InputError
+from whyrec.evaluation.baselines import Baseline, parse_entrant
 from whyrec.evaluation.entrants import Entrant, RandomOrder, Scorer, check_labels
 from whyrec.evaluation.holdout import Holdout, make_holdout
 from whyrec.evaluation.measuring import list_metrics, ranked_lists, score_metrics
 from whyrec.evaluation.outside_lists import OutsideLists
-from whyrec.evaluation.results import Evaluation, Result
+from whyrec.evaluation.report import Evaluation
+from whyrec.evaluation.results import Result
 from whyrec.evaluation.sampled import Sample
 from whyrec.evaluation.splitting import Reviews, Split
+from whyrec.evaluation.tasks import PROTOCOLS, check_task
 from whyrec.models import DEFAULT_MODEL
+from whyrec.models.base import Slot
 
 DEFAULT_KS = (5, 10, 20)
 LARGEST_K = 1000
-AnyEntrant = Entrant | RandomOrder | OutsideLists | Scorer
+_BASELINES = {
+    "new": ("ease", "mf", "popular", "trending"),
+    "again": ("own-frequency", "ease"),
+    "together": ("co-occurrence", "ease", "trending"),
+}
+AnyEntrant = Entrant | Baseline | RandomOrder | OutsideLists | Scorer
 Models = str | AnyEntrant | Sequence[str | AnyEntrant]
 
 
 def evaluate(
-    reviews: Reviews | Split,
+    reviews: Reviews | Split = None,
     models: Models | None = None,
     *,
+    task: Slot = "new",
     split: str | None = None,
     ratios: Sequence[float] | None = None,
     test: Source | Corpus | None = None,
@@ -46,6 +56,8 @@ def evaluate(
             Or what `whyrec.split` gave.
         models: Names such as `mf` or `mf:epochs=5`, or an `Entrant`, `OutsideLists` or `Scorer`
             each. All meet the first in a paired test. By default, `blend` and the baselines.
+        task: `new` for items that a customer does not own yet, `again` for all that they go on
+            to buy, or `together` for the missing item of an order.
         split: As for `whyrec.split`. By default `time`, if there are times.
         ratios: Train and test, or train, validation and test.
         test: The test rows, in place of a split. All of `reviews` is then for training.
@@ -57,10 +69,12 @@ def evaluate(
         seed: For the split, the sample, and each model that has none of its own.
     """
     if models is None:
-        models = default_entrants(reviews.method if isinstance(reviews, Split) else split)
+        models = default_entrants(reviews.method if isinstance(reviews, Split) else split, task)
     entrants = _checked(models, negatives, sample_users)
     ks = list_lengths(k, negatives)
-    holdout = make_holdout(reviews, split, ratios, test, min_reviews, seed, reading)
+    holdout = make_holdout(
+        reviews, split, ratios, test, min_reviews, seed, reading, check_task(task)
+    )
     return evaluate_on(
         holdout,
         entrants,
@@ -84,6 +98,8 @@ def evaluate_on(
 ) -> Evaluation:
     """As `evaluate`, on `Holdout.of(split(reviews))`, whose text is read once for all calls."""
     entrants, ks = _checked(models, negatives, sample_users), list_lengths(k, negatives)
+    if negatives is not None and holdout.task != "new":
+        raise InputError(f"--negatives does not go with --task {holdout.task}.")
     if holdout.among_test_items:
         for each in entrants:
             if isinstance(each, Entrant):
@@ -122,7 +138,7 @@ def evaluate_on(
         results.append(Result(entrant.label, per_user | more, overall, lists, **facts))
 
     users = np.arange(len(holdout.known)) if sample is None else sample.users
-    protocol = "every held-out item" if holdout.among_test_items else "every item"
+    protocol = "every held-out item" if holdout.among_test_items else PROTOCOLS[holdout.task]
     if sample is not None:
         protocol = f"one test item against {counted(negatives or 0, 'sampled negative')}"
         notes.append(
@@ -142,14 +158,14 @@ def evaluate_on(
     )
 
 
-def default_entrants(split: str | None) -> list[Entrant]:
-    baselines = () if split == "items" else ("ease", "mf", "popular", "trending")
-    return [Entrant(model) for model in (DEFAULT_MODEL, *baselines)]
+def default_entrants(split: str | None, task: Slot = "new") -> list[Entrant | Baseline]:
+    baselines = () if split == "items" else _BASELINES[check_task(task)]
+    return [parse_entrant(model) for model in (DEFAULT_MODEL, *baselines)]
 
 
 def _checked(models: Models, negatives: int | None, sample_users: int | None) -> list[AnyEntrant]:
     given = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
-    entrants = [Entrant.parse(each) if isinstance(each, str) else each for each in given]
+    entrants = [parse_entrant(each) if isinstance(each, str) else each for each in given]
     for each in entrants:
         if not isinstance(each, AnyEntrant):
             raise InputError(f"{each!r} is not a model's name, an Entrant, OutsideLists or Scorer.")

@@ -25,7 +25,7 @@ class Ranker:
 
     label: str
     lists: Callable[[Histories, int], NDArray[np.int32]]
-    """The best k items for each history, padded with -1. None of them is in the history."""
+    """The best k items for each history, padded with -1."""
     score: Callable[[Histories], Scores] | None
     """A score for every item, where the entrant has one."""
     facts: dict[str, Any] = field(default_factory=dict)
@@ -94,10 +94,13 @@ class Entrant:
             "model_notes": fitted.model.notes,
         }
         only = None if holdout.allowed is None else holdout.train.item_ids.filter(holdout.allowed)
-        allowed, scorer = fitted.allowed(only=only), fitted.model.for_slot("new")
+        allowed, scorer = fitted.allowed(only=only), fitted.model.for_slot(holdout.task)
 
         def lists(histories: Histories, k: int) -> NDArray[np.int32]:
-            return fitted.lists(histories, k, allowed).items
+            count, repeats = len(allowed), holdout.repeats
+            return rank_all(
+                scorer.score, histories, count, k, allowed, scorer.shortlist, repeats
+            ).items
 
         return Ranker(self.label, lists, scorer.score, facts)
 

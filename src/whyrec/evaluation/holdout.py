@@ -16,9 +16,11 @@ from whyrec.data.messages import counted
 from whyrec.errors import InputError
 from whyrec.evaluation import splitting
 from whyrec.evaluation.splitting import LEAVE_ONE_OUT, TRAIN, Split
+from whyrec.evaluation.tasks import check_task, split_orders
+from whyrec.models.base import Slot
 from whyrec.models.popular import mean_ratings
 from whyrec.models.training_data import Goal, TrainingData
-from whyrec.ranking import Histories
+from whyrec.ranking import Histories, Repeats
 
 _PAIR = ["user", "item"]
 _GOALS: dict[str, Goal] = {
@@ -43,19 +45,28 @@ class Holdout:
         validation: pl.DataFrame | None = None,
         *,
         among_test_items: bool = False,
+        task: Slot = "new",
+        seed: int = 0,
     ) -> None:
-        self.train, self.description = train, description
+        self.train, self.description, self.task = train, description, check_task(task)
         self.among_test_items = among_test_items
+        self.repeats: Repeats = "include" if task == "again" else "exclude"
         self.tagging_seconds = 0.0
         self._time_tagging()
+        if task != "new" and (train.goal != "next" or among_test_items):
+            raise InputError(f"The task {task!r} needs a split by time, which keeps orders whole.")
         test = test.filter(splitting.owning(test))
         validation = test.clear() if validation is None else validation
         validation = _first_of_pairs(validation.filter(splitting.owning(validation)))
-        owned = _first_of_pairs(test)
-        earlier = pl.concat([train.corpus.pairs.select(_PAIR), validation.select(_PAIR)])
-        fresh = owned.join(earlier, on=_PAIR, how="anti", maintain_order="left")
-        has_history = positions(fresh["user"], train.user_ids) >= 0
-        tested = fresh.filter(has_history)
+        if task == "together":
+            carts, owned = split_orders(test, train.item_ids, seed)
+            fresh = tested = owned
+        else:
+            fresh = owned = _first_of_pairs(test)
+            if task == "new":
+                earlier = pl.concat([train.corpus.pairs.select(_PAIR), validation.select(_PAIR)])
+                fresh = owned.join(earlier, on=_PAIR, how="anti", maintain_order="left")
+            tested = fresh.filter(positions(fresh["user"], train.user_ids) >= 0)
         if tested.is_empty():
             raise InputError(
                 f"The split {description} leaves no test row whose user also has a training row, "
@@ -64,25 +75,30 @@ class Holdout:
         self.user_ids = tested["user"].unique().sort()
         is_new = positions(tested["item"], train.item_ids) < 0
         self.item_ids = pl.concat([train.item_ids, tested["item"].filter(is_new).unique().sort()])
-        self.known = train.histories.take(positions(self.user_ids, train.user_ids))
-        self.held_out = self._histories(tested)
-        self.withheld = self._histories(validation)
+        if task == "together":
+            visitors = np.full(len(self.user_ids), -1, np.int32)
+            self.known = replace(self._histories(carts, visitors), edited=True)
+        else:
+            self.known = train.histories.take(positions(self.user_ids, train.user_ids))
+        self.held_out = self._histories(tested, self.known.users)
+        withheld = validation if task == "new" else validation.clear()
+        self.withheld = self._histories(withheld, self.known.users)
         self.counts = {
             "train_rows": len(train.corpus.pairs),
             "validation_rows": len(validation),
             "test_rows": len(tested),
             "test_users": len(self.user_ids),
             "items": train.item_count if self.allowed is None else int(self.allowed.sum()),
-            "new_users": fresh["user"].filter(~has_history).n_unique(),
+            "new_users": fresh["user"].n_unique() - len(self.user_ids),
             "new_user_rows": len(fresh) - len(tested),
             "new_items": len(self.item_ids) - train.item_count,
             "new_item_rows": int(is_new.sum()),
-            "anonymous_rows": test["user"].null_count(),
+            "anonymous_rows": 0 if task == "together" else test["user"].null_count(),
             "repeated_rows": len(owned) - len(fresh),
         }
 
     @classmethod
-    def of(cls, split: Split) -> Self:
+    def of(cls, split: Split, task: Slot = "new", seed: int = 0) -> Self:
         test = split.test
         if not (split.parts == TRAIN).any():
             raise InputError(f"The split {split.description} leaves no training rows.")
@@ -93,7 +109,15 @@ class Holdout:
             corpus = replace(train.corpus, items=pl.concat([train.corpus.items, described]))
             train = TrainingData(corpus, train.read_spans, train.wanted_aspects)
         train.goal = _GOALS.get(split.method) or splitting.goal_of(split.train, test)
-        return cls(train, test, split.description, split.validation, among_test_items=by_items)
+        return cls(
+            train,
+            test,
+            split.description,
+            split.validation,
+            among_test_items=by_items,
+            task=task,
+            seed=seed,
+        )
 
     @cached_property
     def item_rows(self) -> NDArray[np.int64]:
@@ -124,7 +148,7 @@ class Holdout:
         }
         return [note for name, note in notes.items() if n[name]]
 
-    def _histories(self, rows: pl.DataFrame) -> Histories:
+    def _histories(self, rows: pl.DataFrame, fitted_users: NDArray[np.int32]) -> Histories:
         users = positions(rows["user"], self.user_ids)
         items = positions(rows["item"], self.item_ids)
         order = np.lexsort((items, users))
@@ -132,7 +156,7 @@ class Holdout:
         starts = np.searchsorted(users[order], np.arange(len(self.user_ids) + 1))
         ratings = rows["rating"].cast(pl.Float32).to_numpy()[order]
         days = np.full(len(order), np.nan)
-        return Histories(starts, items[order], ratings, days, self.known.users)
+        return Histories(starts, items[order], ratings, days, fitted_users)
 
     def _time_tagging(self) -> None:
         """Tagging is done once for all models, so it is no part of the first one's fit time."""
@@ -160,18 +184,18 @@ def make_holdout(
     min_reviews: int,
     seed: int,
     reading: dict[str, Any],
+    task: Slot = "new",
 ) -> Holdout:
     """From the arguments that `evaluate` and `study` share."""
     if isinstance(reviews, Split):
         if split or ratios or test is not None or min_reviews > 1 or reading:
             raise InputError("These reviews are already split. Give those options to `split`.")
-        return Holdout.of(reviews)
+        return Holdout.of(reviews, task, seed)
     if test is None:
-        return Holdout.of(
-            splitting.split(
-                reviews, split, ratios=ratios, min_reviews=min_reviews, seed=seed, **reading
-            )
+        made = splitting.split(
+            reviews, split, ratios=ratios, min_reviews=min_reviews, seed=seed, **reading
         )
+        return Holdout.of(made, task, seed)
     if split or ratios:
         raise InputError("--test gives the test rows, so it does not go with --split or --ratios.")
     data = splitting.read(reviews, min_reviews, **reading)
@@ -179,4 +203,4 @@ def make_holdout(
     train = data.subset(np.ones(len(data.row_items), bool), same_ids=False)
     rows = splitting.all_rows(test)
     train.goal = splitting.goal_of(splitting.all_rows(train.corpus), rows)
-    return Holdout(train, rows, "by a test file")
+    return Holdout(train, rows, "by a test file", task=task, seed=seed)

@@ -96,7 +96,7 @@ def _prompt(form: str, count: int) -> Prompt:
         return valid
 
     rating = json_object(id={"type": "integer"}, rating={"type": "number"})
-    schema = json_object(ratings={"type": "array", "items": rating, "maxItems": count})
+    schema = json_object(ratings={"type": "array", "items": rating})
     return Prompt(
         lambda question: [f"{question}\n\n{_ANSWER_FORMS[form]}"],
         schema if form == "json" else None,

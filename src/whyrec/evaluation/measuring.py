@@ -92,7 +92,7 @@ def score_metrics(ranker: Ranker, holdout: Holdout) -> PerUser:
                 histories.between(first, first + size)
                 for histories in (holdout.known, holdout.withheld, holdout.held_out)
             )
-            scores = hide(ranker.score(known), known, allowed)
+            scores = hide(ranker.score(known), known, allowed, holdout.repeats)
             hide(scores, withheld.where(withheld.items < count))
             blocks["auc"].append(metrics.auc(scores, held_out))
             scored = held_out.where(held_out.items < count)

@@ -41,6 +41,8 @@ class OutsideLists:
 
     def ranker(self, holdout: Holdout, seed: int, device: str) -> Ranker:
         train = holdout.train
+        if holdout.task == "together":
+            raise InputError(f"{self.label} has lists for users, so it cannot complete carts.")
         pairs = self.pairs.filter(positions(self.pairs["user"], holdout.user_ids) >= 0)
         if pairs.is_empty():
             raise InputError(
@@ -52,7 +54,8 @@ class OutsideLists:
                 f"which have ids such as {holdout.item_ids[0]!r}."
             )
         unlisted = len(holdout.user_ids) - pairs["user"].n_unique()
-        unseen = pairs.join(train.corpus.pairs, ["user", "item"], "anti", maintain_order="left")
+        owned = train.corpus.pairs if holdout.task == "new" else pairs.clear()
+        unseen = pairs.join(owned, ["user", "item"], "anti", maintain_order="left")
         seen = len(pairs) - len(unseen)
         if holdout.allowed is not None:
             ranked = train.item_ids.filter(holdout.allowed)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from whyrec.data.messages import counted
-from whyrec.evaluation import statistics
+from whyrec.evaluation import page, statistics
 from whyrec.evaluation.page import Block, Heading, Table
 from whyrec.evaluation.plots import bar_plot, line_plot
+from whyrec.evaluation.results import Measurements
 
 if TYPE_CHECKING:
-    from whyrec.evaluation.results import Evaluation
+    from rich.console import RenderableType
 
 # Each metric's name for readers, and what it is multiplied by.
 _ACCURACY = {
@@ -33,7 +34,21 @@ _CHARACTER = {
 }
 
 
-def blocks(evaluation: "Evaluation", *, in_full: bool = True) -> list[Block]:
+class Evaluation(Measurements):
+    """What `evaluate` returns. Index it by an entrant's label, or `print` it for tables."""
+
+    def to_html(self) -> str:
+        """A self-contained page with plots."""
+        return page.to_html("whyrec evaluation", blocks(self))
+
+    def __rich__(self) -> "RenderableType":
+        return page.for_terminal(blocks(self, in_full=False))
+
+    def __repr__(self) -> str:
+        return page.to_text(self.__rich__())
+
+
+def blocks(evaluation: Measurements, *, in_full: bool = True) -> list[Block]:
     counts, k, ks = evaluation.counts, evaluation.k, evaluation.ks
     return [
         f"Split {evaluation.split}: {counted(counts['train_rows'], 'training row')}, "
@@ -58,7 +73,7 @@ def p_figure(p_value: float | None) -> str:
     return "<0.001" if p_value is not None and p_value < 0.001 else figure(p_value, ".3f")
 
 
-def _headline(evaluation: "Evaluation") -> list[Block]:
+def _headline(evaluation: Measurements) -> list[Block]:
     k, results, comparisons = evaluation.k, evaluation.results, evaluation.comparisons()
     ndcg = {r.label: 100 * r.metrics[f"ndcg@{k}"] for r in results}
     margins = {r.label: 100 * r.margin(f"ndcg@{k}") for r in results}
@@ -87,7 +102,7 @@ def _headline(evaluation: "Evaluation") -> list[Block]:
 
 
 def _metric_table(
-    evaluation: "Evaluation",
+    evaluation: Measurements,
     wanted: dict[str, tuple[str, int]],
     ks: Sequence[int],
     always: Sequence[str] = (),
@@ -104,7 +119,7 @@ def _metric_table(
     return Table(["", *(result.label for result in evaluation.results)], rows)
 
 
-def _by_history(evaluation: "Evaluation") -> list[Block]:
+def _by_history(evaluation: Measurements) -> list[Block]:
     groups, metric = evaluation.history_groups(), f"ndcg@{evaluation.k}"
     series = {
         r.label: [100 * statistics.mean(r.per_user[metric][members]) for members in groups.values()]
@@ -121,7 +136,7 @@ def _by_history(evaluation: "Evaluation") -> list[Block]:
     ]
 
 
-def _settings(evaluation: "Evaluation", in_full: bool) -> list[Block]:
+def _settings(evaluation: Measurements, in_full: bool) -> list[Block]:
     shown = {
         r.label: r.settings | {"seed": r.seed} if in_full else r.chosen
         for r in evaluation.results

@@ -1,18 +1,15 @@
-"""What `evaluate` returns."""
+"""What an evaluation measured."""
 
 import math
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from whyrec.errors import InputError
-from whyrec.evaluation import page, report, statistics
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
+from whyrec.evaluation import statistics
 
 # The shortest history in each group.
 HISTORY_GROUPS = (1, 3, 6, 11, 21)
@@ -61,8 +58,8 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
-    """Index it by an entrant's label. `print` it for tables."""
+class Measurements:
+    """Every entrant's results on one split. Index it by an entrant's label."""
 
     split: str
     protocol: str
@@ -152,16 +149,6 @@ class Evaluation:
             }
         )
         return document
-
-    def to_html(self) -> str:
-        """A self-contained page with plots."""
-        return page.to_html("whyrec evaluation", report.blocks(self))
-
-    def __rich__(self) -> "RenderableType":
-        return page.for_terminal(report.blocks(self, in_full=False))
-
-    def __repr__(self) -> str:
-        return page.to_text(self.__rich__())
 
     def _entry(self, result: Result, comparison: Comparison | None) -> dict[str, Any]:
         means = result.metrics

@@ -20,7 +20,7 @@ from whyrec.recommender.fitting import prepare
 
 PARTS = ("train", "validation", "test")
 TRAIN, VALIDATION, TEST, UNUSED = range(4)
-Reviews = Source | Corpus | TrainingData
+Reviews = Source | Corpus | TrainingData | None
 
 LEAVE_ONE_OUT = "leave-one-out"
 _DEFAULT_RATIOS = {"random": (80.0, 20.0), "time": (85.0, 15.0), "items": (80.0, 20.0)}
@@ -93,7 +93,7 @@ def goal_of(train: pl.DataFrame, test: pl.DataFrame) -> Goal:
 
 
 def split(
-    reviews: Reviews,
+    reviews: Reviews = None,
     method: str | None = None,
     *,
     ratios: Sequence[float] | None = None,

@@ -70,7 +70,7 @@ class Tuning:
 
 
 def tune(
-    reviews: splitting.Reviews,
+    reviews: splitting.Reviews = None,
     model: str = DEFAULT_MODEL,
     *,
     settings: Mapping[str, object] | None = None,

@@ -1,7 +1,7 @@
 """What every model is: settings, arrays, and a score that splits into named parts."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import (
     TYPE_CHECKING,
@@ -9,7 +9,6 @@ from typing import (
     ClassVar,
     Generic,
     Literal,
-    NamedTuple,
     Protocol,
     Self,
     TypeVar,
@@ -21,8 +20,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from whyrec.cores import limit_threads
 from whyrec.errors import InputError
+from whyrec.models.scoring import Contributions as Contributions
+from whyrec.models.scoring import Part as Part
+from whyrec.models.scoring import SlotScorer
+from whyrec.models.slots import WithBrowsing, WithRepeats
 from whyrec.models.training_data import TrainingData
-from whyrec.ranking import Histories, Lists
 from whyrec.ranking.topk import Scores
 
 if TYPE_CHECKING:
@@ -72,27 +74,10 @@ class Run:
         limit_threads()
 
 
-class Part(NamedTuple):
-    """One source of score. `explain.wording` has the words for each `kind`."""
-
-    kind: str
-    item: int = -1
-    """The item in the history that it comes from, if any."""
-    aspect: str | None = None
-    attribute: str | None = None
-    sentiment: int = 0
-
-
-class Contributions(NamedTuple):
-    parts: Sequence[Part]
-    values: Scores
-    """A row for each item and a column for each part. A row sums to the item's score."""
-
-
 SettingsT = TypeVar("SettingsT", bound=Settings)
 
 
-class Model(ABC, Generic[SettingsT]):
+class Model(SlotScorer, Generic[SettingsT]):
     """A fitted model is wholly its `settings`, `arrays` and `notes`, which is what gets saved."""
 
     settings_class: ClassVar[type[Settings]]
@@ -112,46 +97,18 @@ class Model(ABC, Generic[SettingsT]):
     def fit(cls, data: TrainingData, settings: SettingsT, run: Run) -> Self: ...
 
     @abstractmethod
-    def score(self, histories: Histories) -> Scores:
-        """A new array with a finite score for every history and item. Safe in threads."""
-
-    @abstractmethod
-    def contributions(self, history: Histories, items: NDArray[np.int32]) -> Contributions:
-        """Split one history's scores for these items."""
-
-    @abstractmethod
     def likeness(self, items: NDArray[np.int32]) -> Scores:
         """A row for each of `items`: how like it every item is. 0 or less means unrelated."""
 
-    def for_slot(self, slot: Slot) -> "Model[Any]":
-        """The scorer for one kind of list. For `together`, a history's items are the cart.
-
-        A scorer hides nothing: its callers leave out what is owned, or in the cart.
-        """
-        from whyrec.models.slots import WithBrowsing, WithRepeats
-
+    def for_slot(self, slot: Slot) -> SlotScorer:
+        """The scorer for one kind of list. For `together`, a history's items are the cart."""
         if slot == "together":
             return self
         return WithBrowsing(self) if slot == "new" else WithRepeats(WithBrowsing(self))
 
-    def warm(self) -> None:
-        """Load whatever makes scoring quick, but is not worth loading for one request."""
-
-    def shortlist(self, histories: Histories) -> Lists:
-        """Items that outscore all others, in ascending order, with their scores.
-
-        A model that can find them without scoring the whole catalogue makes bulk lists quicker.
-        """
-        shape = len(histories), 1
-        return Lists(np.full(shape, -1, np.int32), np.full(shape, -np.inf, np.float32))
-
-    def remarks(self, history: Histories, item: int) -> Sequence[Part]:
-        """Findings that shaped the score without being a term of its sum, such as graph paths."""
-        return ()
-
-    def topics(self, history: Histories) -> Mapping[str, Sequence[str]]:
-        """What to quote reviewers on, in place of aspects: each label's words, closest first."""
-        return {}
+    def findings(self) -> list[str]:
+        """Sentences on how the fit did when it checked itself, for whoever ran it."""
+        return []
 
     @classmethod
     def suggest(cls, trial: "Trial") -> dict[str, object]:

@@ -58,17 +58,16 @@ def exact_product(
         return csr_array(parts, (stop - first, width))
 
     size = max(1024, rows // 16)
+    if rows <= size:
+        return block(0)
     with ThreadPoolExecutor(core_count()) as pool:
-        return csr_array(vstack(list(pool.map(block, range(0, max(rows, 1), size)))))
+        return csr_array(vstack(list(pool.map(block, range(0, rows, size)))))
 
 
 def parts_of(matrix: csr_array) -> Parts:
     """Starts, columns and values in fixed types, so that loops over them are compiled once."""
     starts = np.ascontiguousarray(matrix.indptr, np.int64)
     return starts, np.asarray(matrix.indices, np.int32), np.asarray(matrix.data, np.float32)
-
-
-register_jitable(strongest_places)
 
 
 @compiled()

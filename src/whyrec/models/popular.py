@@ -39,12 +39,19 @@ def present_day(days: NDArray[np.float64]) -> float:
 
 def mean_ratings(data: TrainingData) -> Scores:
     """Each item's mean rating, drawn toward the shop's. 4 for all where nothing is rated."""
-    rated = ~np.isnan(data.row_ratings)
-    items, ratings = data.row_items[rated], data.row_ratings[rated]
-    overall = ratings.mean() if len(ratings) else 4.0
-    totals = np.bincount(items, ratings, data.item_count) + PRIOR_REVIEWS * overall
-    counts = np.bincount(items, minlength=data.item_count) + PRIOR_REVIEWS
-    return np.asarray(totals / counts, np.float32)
+    return shrunk_means(data.row_items, data.row_ratings, data.item_count)[0]
+
+
+def shrunk_means(
+    items: NDArray[np.int32], ratings: NDArray[np.float32], item_count: int
+) -> tuple[Scores, float]:
+    """As `mean_ratings`, of some rows, and the mean of them all."""
+    rated = ~np.isnan(ratings)
+    items, ratings = items[rated], ratings[rated]
+    overall = float(ratings.mean()) if len(ratings) else 4.0
+    totals = np.bincount(items, ratings, item_count) + PRIOR_REVIEWS * overall
+    counts = np.bincount(items, minlength=item_count) + PRIOR_REVIEWS
+    return np.asarray(totals / counts, np.float32), overall
 
 
 def well_liked(data: TrainingData) -> "Popular":

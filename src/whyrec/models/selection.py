@@ -1,9 +1,11 @@
 """Finding the strongest few of many values, inside a compiled loop."""
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 
+@register_jitable
 def strongest_places(sizes: NDArray[np.float32], count: int, places: NDArray[np.uint32]) -> int:
     """Write the places of the `count` greatest sizes above 0, in order, and say how many there are.
 

@@ -1,13 +1,11 @@
 """Scorers for the slots of a shop's pages, made from any model's plain scores."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from whyrec.models.base import Contributions, Model, Part, Run
-from whyrec.models.training_data import TrainingData
+from whyrec.models.scoring import Contributions, Part, SlotScorer
 from whyrec.ranking import Histories, Lists
 from whyrec.ranking.histories import PURCHASE
 from whyrec.ranking.topk import Scores, hide
@@ -20,19 +18,9 @@ REPEAT_HALF_LIFE = 90.0
 TASTE_WEIGHT = 0.25
 
 
-class SlotScorer(Model[Any]):
-    """Scores on behalf of a fitted model. It is never fitted or saved itself."""
-
-    def __init__(self, model: Model[Any]) -> None:
-        super().__init__(model.settings, model.arrays, model.notes)
+class _Wrapper(SlotScorer):
+    def __init__(self, model: SlotScorer) -> None:
         self.model = model
-
-    @classmethod
-    def fit(cls, data: TrainingData, settings: Any, run: Run) -> Self:
-        raise TypeError("A slot's scorer comes from the `for_slot` of a fitted model.")
-
-    def likeness(self, items: NDArray[np.int32]) -> Scores:
-        return self.model.likeness(items)
 
     def warm(self) -> None:
         self.model.warm()
@@ -44,7 +32,7 @@ class SlotScorer(Model[Any]):
         return self.model.topics(history)
 
 
-class WithBrowsing(SlotScorer):
+class WithBrowsing(_Wrapper):
     """Adds the scores that a visitor would get who owned what the user has only looked at."""
 
     def score(self, histories: Histories) -> Scores:
@@ -71,7 +59,7 @@ class WithBrowsing(SlotScorer):
         return self.model.shortlist(histories)
 
 
-class WithRepeats(SlotScorer):
+class WithRepeats(_Wrapper):
     """Puts first what the user has bought often and lately, and the model's choices after it."""
 
     def score(self, histories: Histories) -> Scores:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from whyrec.data.corpus import positions
 from whyrec.live.state import LiveState
-from whyrec.models.base import Model
+from whyrec.models.scoring import SlotScorer
 from whyrec.models.training_data import TrainingData
 from whyrec.query.attributes import Mask
 from whyrec.query.ranker import Ranker, slot_for
@@ -42,7 +41,7 @@ def all_lists(
 
 
 def ranked(
-    model: Model[Any], histories: Histories, k: int, allowed: Mask, repeats: Repeats = "exclude"
+    model: SlotScorer, histories: Histories, k: int, allowed: Mask, repeats: Repeats = "exclude"
 ) -> Lists:
     mask = None if allowed.all() else allowed
     return rank_all(model.score, histories, len(allowed), k, mask, model.shortlist, repeats)

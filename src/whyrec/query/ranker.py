@@ -12,6 +12,7 @@ from whyrec.errors import InputError
 from whyrec.live.state import LiveState
 from whyrec.models.base import Contributions, Model, Part, Slot
 from whyrec.models.popular import well_liked
+from whyrec.models.scoring import SlotScorer
 from whyrec.query import steering
 from whyrec.query.attributes import Mask
 from whyrec.query.catalogue import Catalogue, Id, id_texts
@@ -27,7 +28,7 @@ TASTE_IN_CART = 0.5
 class Source(NamedTuple):
     """A model's scores for a history, as one term of a ranking."""
 
-    model: Model[Any]
+    model: SlotScorer
     history: Histories
     weight: float = 1.0
 
@@ -70,14 +71,14 @@ class Ranker:
     def __init__(self, live: LiveState, catalogue: Catalogue, opinions: Opinions) -> None:
         self._live, self._catalogue, self._opinions = live, catalogue, opinions
         self._model, self._data = live.snapshot.model, live.snapshot.data
-        self._scorers: dict[Slot, Model[Any]] = {}
+        self._scorers: dict[Slot, SlotScorer] = {}
 
     @cached_property
     def fallback(self) -> Model[Any]:
         """The model for a visitor of whom nothing is known."""
         return well_liked(self._data)
 
-    def scorer(self, slot: Slot) -> Model[Any]:
+    def scorer(self, slot: Slot) -> SlotScorer:
         if slot not in self._scorers:
             self._scorers[slot] = self._model.for_slot(slot)
         return self._scorers[slot]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from whyrec import progress
 from whyrec.cores import core_count
+from whyrec.data.corpus import DISLIKED_BELOW
 from whyrec.ranking.histories import Histories, pair_keys
 
 Scores = NDArray[np.float32]
@@ -66,18 +67,23 @@ def hide(
     """Set to -inf, in place, the items that are not `allowed` or that `repeats` rules out."""
     if allowed is not None:
         np.copyto(scores, -np.inf, where=~allowed)
-    return _apply_repeats(scores, (histories.owners, histories.items), repeats)
+    return _apply_repeats(scores, histories.owners, histories.items, histories.ratings, repeats)
 
 
 def _apply_repeats(
-    scores: Scores, owned: tuple[NDArray[np.integer], ...], repeats: Repeats
+    scores: Scores,
+    rows: NDArray[np.integer],
+    columns: NDArray[np.integer],
+    ratings: NDArray[np.float32],
+    repeats: Repeats,
 ) -> Scores:
-    if repeats == "exclude":
-        scores[owned] = -np.inf
-    elif repeats == "only":
-        kept = scores[owned]
+    """`rows` and `columns` are where the owned items are. A disliked one is never offered again."""
+    kept: Scores | float = -np.inf
+    if repeats != "exclude":
+        kept = np.where(ratings < DISLIKED_BELOW, -np.inf, scores[rows, columns])
+    if repeats == "only":
         scores[:] = -np.inf
-        scores[owned] = kept
+    scores[rows, columns] = kept
     return scores
 
 
@@ -138,8 +144,10 @@ def _best_of(
     keys = pair_keys(np.arange(len(histories))[:, None], candidates.items).reshape(-1)
     owned = pair_keys(histories.owners, histories.items)
     places = np.minimum(np.searchsorted(keys, owned), len(keys) - 1)
-    places = np.unravel_index(places[keys[places] == owned], usable.shape)
+    found = keys[places] == owned
+    rows, columns = np.unravel_index(places[found], usable.shape)
+    scores = np.where(usable, candidates.scores, -np.inf)
     slots, scores = top_k(
-        _apply_repeats(np.where(usable, candidates.scores, -np.inf), places, repeats), k
+        _apply_repeats(scores, rows, columns, histories.ratings[found], repeats), k
     )
     return Lists(np.where(slots >= 0, np.take_along_axis(candidates.items, slots, 1), -1), scores)

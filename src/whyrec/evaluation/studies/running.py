@@ -18,7 +18,7 @@ from whyrec.models.training_data import TrainingData
 
 
 def study(
-    reviews: Reviews | Split,
+    reviews: Reviews | Split = None,
     names: str | Sequence[str] = (),
     *,
     models: Sequence[str | Entrant] = (),

@@ -1,4 +1,4 @@
-"""Signals from what is written about items: review text, attributes, graph links and aspects."""
+"""Signals from what is written about items: reviews, titles, attributes and graph links."""
 
 import numpy as np
 import polars as pl
@@ -7,14 +7,19 @@ from scipy.sparse import csr_array, vstack
 
 from whyrec.data.corpus import positions
 from whyrec.models.blend import matrices
+from whyrec.models.blend.evidence import Evidence, same_in_every_fold
+from whyrec.models.blend.memo import memoised
 from whyrec.models.neighbours import product, strongest
-from whyrec.models.training_data import TrainingData
+from whyrec.text.vectors import directions, embed
 
 HASHED_WORDS = 1 << 20
 # Scripts that are written without spaces are cut into pairs of characters.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _WORD = rf"{_UNSPACED}{{1,2}}|[\w--{_UNSPACED}]{{2,}}"
 ITEM_WORDS, USER_WORDS = 300, 100
+# The table of users' own words has at most about this many entries, or this many in a row.
+USER_TABLE_ENTRIES, SHORTEST_USER_ROW = 2_000_000, 25
+MEANING_RANK, MEANING_CHARACTERS = 48, 300
 _ROWS_AT_ONCE = 20_000
 
 
@@ -36,9 +41,11 @@ def word_matrix(texts: pl.DataFrame) -> csr_array:
     return csr_array(vstack(blocks))
 
 
-def review_words(data: TrainingData) -> csr_array:
+@same_in_every_fold
+def _review_words(evidence: Evidence) -> csr_array:
     """The words of each review or, in a corpus with no text, the terms of its given mentions."""
-    texts = data.corpus.pairs.select("title", "text")
+    data = evidence.data
+    texts = data.corpus.reviews.select("title", "text")
     if texts.null_count().row(0) == (len(texts),) * 2:
         terms = data.read_spans().group_by("row").agg(pl.col("term").str.join(" "))
         texts = (
@@ -69,22 +76,108 @@ def tf_idf(items: csr_array, users: csr_array) -> tuple[csr_array, csr_array]:
     return weigh(items, ITEM_WORDS), weigh(users, USER_WORDS)
 
 
-def text_profiles(data: TrainingData, words: csr_array) -> tuple[csr_array, csr_array]:
+@same_in_every_fold
+def _title_words(evidence: Evidence) -> csr_array:
+    catalogue = evidence.data.corpus.items
+    words = word_matrix(catalogue.select("title", "description"))
+    return pooled(positions(catalogue["item"], evidence.data.item_ids), evidence.item_count, words)
+
+
+@memoised
+def _text_profiles(evidence: Evidence) -> tuple[csr_array, csr_array]:
     """Items' pooled reviews with their own titles and descriptions, and users' pooled reviews."""
-    catalogue = data.corpus.items
-    listed = pooled(
-        positions(catalogue["item"], data.item_ids),
-        data.item_count,
-        word_matrix(catalogue.select("title", "description")),
-    )
+    data, rows = evidence.data, evidence.review_rows
+    words = _review_words(evidence)[rows]
     return tf_idf(
-        pooled(data.row_items, data.item_count, words) + listed,
-        pooled(data.row_users, data.user_count, words),
+        pooled(data.row_items[rows], data.item_count, words) + _title_words(evidence),
+        pooled(data.row_users[rows], data.user_count, words),
     )
 
 
-def graph_profiles(data: TrainingData) -> tuple[csr_array, csr_array]:
+@same_in_every_fold
+def _title_profiles(evidence: Evidence) -> csr_array:
+    return tf_idf(_title_words(evidence), _title_words(evidence)[:0])[0]
+
+
+def profiles(evidence: Evidence) -> list[csr_array]:
+    """Unit vectors of the items' words, and of their attributes, where the corpus has them."""
+    found = []
+    if "text" in evidence.has:
+        found.append(_text_profiles(evidence)[0])
+    elif "titles" in evidence.has:
+        found.append(_title_profiles(evidence))
+    if "attributes" in evidence.has:
+        found.append(_graph(evidence)[0])
+    return found
+
+
+@memoised
+def review_likeness(evidence: Evidence) -> csr_array:
+    return matrices.row_products(_text_profiles(evidence)[0], evidence.row_length)
+
+
+@same_in_every_fold
+def title_likeness(evidence: Evidence) -> csr_array:
+    return matrices.row_products(_title_profiles(evidence), evidence.row_length)
+
+
+@same_in_every_fold
+def attribute_likeness(evidence: Evidence) -> csr_array:
+    return matrices.row_products(_graph(evidence)[0], evidence.row_length)
+
+
+def own_words(evidence: Evidence) -> csr_array:
+    """A row for each user: the items whose reviews use the words that theirs do."""
+    items, users = _text_profiles(evidence)
+    length = max(SHORTEST_USER_ROW, USER_TABLE_ENTRIES // max(users.shape[0], 1))
+    length = min(length, 2 * evidence.row_length)
+    return product(users, matrices.transposed(items), length, diagonal=True)
+
+
+@same_in_every_fold
+def title_meaning(evidence: Evidence) -> NDArray[np.float32]:
+    """Sentence vectors of the titles and descriptions, cut to their main directions."""
+    catalogue = evidence.data.corpus.items
+    words = pl.concat_str("title", "description", separator=". ", ignore_nulls=True)
+    texts = catalogue.select(words.str.head(MEANING_CHARACTERS)).to_series()
+    vectors = embed(texts.to_list())
+    has_words = vectors.any(axis=1)
+    vectors = vectors[has_words]
+    vectors -= vectors.sum(axis=0) / max(len(vectors), 1)
+    axes = np.linalg.eigh(vectors.T @ vectors)[1][:, -MEANING_RANK:]
+    found = np.zeros((evidence.item_count, axes.shape[1]), np.float32)
+    found[positions(catalogue["item"], evidence.data.item_ids)[has_words]] = directions(
+        vectors @ axes
+    )
+    return found
+
+
+def has_links(evidence: Evidence) -> bool:
+    return "attributes" in evidence.has and bool(_graph(evidence)[1].nnz)
+
+
+@same_in_every_fold
+def links_to(evidence: Evidence) -> csr_array:
+    return strongest(matrices.by_degree(_graph(evidence)[1], 0.5, 0.25), evidence.row_length)
+
+
+@same_in_every_fold
+def linked_from(evidence: Evidence) -> csr_array:
+    links = matrices.transposed(_graph(evidence)[1])
+    return strongest(matrices.by_degree(links, 0.5, 0.25), evidence.row_length)
+
+
+@same_in_every_fold
+def two_links(evidence: Evidence) -> csr_array:
+    links = _graph(evidence)[1]
+    near = strongest(matrices.by_degree(csr_array(links + links.T)), 50)
+    return product(near, near, evidence.row_length)
+
+
+@same_in_every_fold
+def _graph(evidence: Evidence) -> tuple[csr_array, csr_array]:
     """Unit vectors of each item's edges, rare ones weighing more, and the links between items."""
+    data = evidence.data
     graph, count = data.corpus.graph, data.item_count
     heads, tails = positions(graph["head"], data.item_ids), positions(graph["tail"], data.item_ids)
     tails = np.where(graph["relation"].is_in(data.corpus.attributes).to_numpy(), -1, tails)
@@ -108,61 +201,3 @@ def graph_profiles(data: TrainingData) -> tuple[csr_array, csr_array]:
         matrices.scaled(edges, columns=np.log(count / spread) * (spread > 1))
     )
     return profiles, matrices.from_pairs(heads[linked], tails[linked], (count, count))
-
-
-def same_aspect(data: TrainingData, count: int) -> csr_array:
-    """SAGCN's idea: two steps through each aspect's own graph of users and items, summed."""
-    edges = data.aspect_mentions.filter(pl.col("user") >= 0).unique(["user", "item", "aspect"])
-    aspects = len(data.features.aspects)
-    degrees = pl.len().over("user", "aspect") * pl.len().over("item", "aspect")
-    nodes, weights = edges.select(
-        node=pl.col("user") * aspects + pl.col("aspect"), weight=degrees**-0.5
-    )
-    graphs = matrices.from_pairs(
-        edges["item"], nodes, (data.item_count, data.user_count * aspects), weights
-    )
-    return matrices.row_products(graphs, count)
-
-
-def liked_terms(data: TrainingData, count: int) -> csr_array:
-    """ASKAT's idea: terms that a user praised and never criticised, against each item's."""
-    mentions = data.features.mentions.drop_nulls("term")
-    terms = mentions["term"].str.to_lowercase().rank("dense").to_numpy()
-    shape = len(data.row_items), int(terms.max(initial=0)) + 1
-    praised, criticised = (
-        matrices.from_pairs(mentions["row"], terms, shape, mentions["sentiment"] == s)
-        for s in (1, -1)
-    )
-    likes, dislikes = (pooled(data.row_users, data.user_count, m) for m in (praised, criticised))
-    items, users = tf_idf(
-        pooled(data.row_items, data.item_count, praised), likes - likes * dislikes.sign()
-    )
-    return product(users, matrices.flipped(items), count, diagonal=True)
-
-
-def aspect_profiles(
-    data: TrainingData,
-) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]:
-    """HRS's idea: what each user writes about, and what each item is discussed and praised for."""
-    mentions = data.aspect_mentions.unique(["row", "aspect", "sentiment"])
-    shape = len(data.row_items), len(data.features.aspects)
-    raised, verdicts = (
-        matrices.from_pairs(mentions["row"], mentions["aspect"], shape, v)
-        for v in (1, mentions["sentiment"])
-    )
-    usual = (raised.sum(axis=0) + 1) / (raised.sum() + shape[1])
-
-    def beyond_usual(counts: NDArray[np.float32]) -> NDArray[np.float32]:
-        shares = (counts + 5 * usual) / (counts.sum(axis=1, keepdims=True) + 5)
-        return np.asarray((shares - usual) / np.sqrt(usual), np.float32)
-
-    discussed, net = (
-        pooled(data.row_items, data.item_count, m).toarray() for m in (raised, verdicts)
-    )
-    mood = verdicts.sum(axis=0) / (raised.sum(axis=0) + 1)
-    praise = (net + 3 * mood) / (discussed + 3) - mood
-    return (
-        beyond_usual(pooled(data.row_users, data.user_count, raised).toarray()),
-        beyond_usual(discussed),
-        praise,
-    )

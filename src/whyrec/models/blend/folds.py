@@ -1,137 +1,79 @@
-"""Hide some rows, and see what the signals of the others say about them."""
+"""Ways to hide some actions, so that the networks can learn to find them from the others."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from whyrec.data.corpus import DISLIKED_BELOW
-from whyrec.models.blend.build import build_signals
-from whyrec.models.blend.learning import Examples
-from whyrec.models.blend.settings import BlendSettings
-from whyrec.models.blend.signals import Signals
-from whyrec.models.training_data import TrainingData
-from whyrec.ranking import Histories, metrics, random_split, time_split
+from whyrec.models.blend.actions import basket_numbers
+from whyrec.models.blend.evidence import Evidence
+from whyrec.ranking import random_split
+from whyrec.ranking.histories import pair_keys
 
+# Each time fold knows the rows up to the first share, and is to find those up to the second.
+TIME_WINDOWS = ((0.87, 1.0), (0.79, 0.93), (0.93, 1.0), (0.71, 0.85), (0.63, 0.77), (0.55, 0.69))
+RANDOM_PARTS = 8
 # A small corpus gives few examples in a fold, and its folds are cheap, so it gets more of them.
-RANDOM_PARTS, MOST_RANDOM_FOLDS = 8, 7
-ROWS_FOR_ALL_FOLDS, MOST_USERS = 300_000, 20_000
-# Users that one network learns from, which bounds the memory for their signals.
-MOST_EXAMPLES = 14_000
-TIME_FOLDS = ((0.87, 1.0), (0.78, 0.91), (0.69, 0.82))
-_BLOCK = 512
+ROWS_FOR_ALL_FOLDS = 600_000
+# With fewer rows than this, further folds would repeat the same few examples.
+TINY_CORPUS = 300
+MOST_HIDING_USERS = 20_000
 
 
 class Fold(NamedTuple):
-    goal: str
-    """"else" for what else a user would like, and "next" for what they will want next."""
-    known_rows: NDArray[np.bool_]
-    held_out: Histories
-    quota: int
-    """How many examples it is to give at most."""
+    known: NDArray[np.bool_]
+    """Which actions its signals are built from."""
+    known_reviews: NDArray[np.bool_]
+    wanted: NDArray[np.bool_]
+    """Which reviews and purchases are to be found."""
 
 
-class Lesson(NamedTuple):
-    """What one fold teaches."""
-
-    names: list[str]
-    examples: Examples
-    user_facts: NDArray[np.float32]
-    """Of a sample of the fold's known users, beside whether each has a held-out row."""
-    came_back: NDArray[np.bool_]
+def fold_count(evidence: Evidence, fewest: int, most: int) -> int:
+    rows = len(evidence.actions)
+    return int(np.clip(ROWS_FOR_ALL_FOLDS // rows, fewest, most)) if rows >= TINY_CORPUS else 1
 
 
-def learn_from(
-    fold: Fold,
-    data: TrainingData,
-    words: csr_array | None,
-    settings: BlendSettings,
-    rng: np.random.Generator,
-    seed: int,
-) -> Lesson:
-    known = data.subset(fold.known_rows)
-    rows = None if words is None else words[np.flatnonzero(fold.known_rows)]
-    signals = build_signals(known, rows, settings, seed)
-    users = np.flatnonzero(known.histories.lengths * (fold.goal == "next"))
-    came_back = fold.held_out.lengths[users] > 0
-    # Each kind is thinned by itself, so that a few who came back are never all missed.
-    step = len(users) // MOST_USERS + 1
-    users = np.r_[users[came_back][::step], users[~came_back][::step]]
-    return Lesson(
-        signals.names,
-        _examples(signals, known, fold, settings, rng),
-        signals.users(known.histories.take(users)).facts,
-        fold.held_out.lengths[users] > 0,
-    )
+def time_folds(evidence: Evidence) -> Iterator[Fold]:
+    """Each knows the shop as it was at one moment. What has no date is always known."""
+    events, data, owning = evidence.actions.events, evidence.data, evidence.actions.is_owning()
+    moments = _moments(events.owners, events.days)
+    reviews = evidence.review_rows
+    review_moments = _moments(data.row_users[reviews], data.row_days[reviews])
+    windows = TIME_WINDOWS[: fold_count(evidence, 2, len(TIME_WINDOWS))]
+    for start, end in np.nanquantile(moments[owning], windows, method="lower"):
+        is_later = moments > start
+        yield Fold(~is_later, ~(review_moments > start), owning & is_later & (moments <= end))
 
 
-def _fold_count(data: TrainingData, most: int) -> int:
-    return min(most, max(1, ROWS_FOR_ALL_FOLDS // max(len(data.row_items), 1)))
+def _moments(owners: NDArray[np.int32], days: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Days, in which users who share a time are a few milliseconds apart.
+
+    After a bulk import, many rows can share the last time. No cut could otherwise fall among them.
+    """
+    scrambled = owners.astype(np.uint32) * np.uint32(2654435761)
+    return np.asarray(days + scrambled * (1e-6 / 2**32))
 
 
-def random_folds(data: TrainingData, rng: np.random.Generator) -> Iterator[Fold]:
-    histories, count = data.histories, _fold_count(data, MOST_RANDOM_FOLDS)
+def random_folds(evidence: Evidence, rng: np.random.Generator, most: int) -> Iterator[Fold]:
+    """Each hides an eighth of some users' items, with every action on those items."""
+    data, events, owning = evidence.data, evidence.actions.events, evidence.actions.is_owning()
+    histories, keys = data.histories, pair_keys(events.owners, events.items)
     parts = random_split(histories.owners, [1] * RANDOM_PARTS, rng)
-    for part in range(RANDOM_PARTS - count, RANDOM_PARTS):
-        users = rng.permutation(np.unique(histories.owners[parts == part]))[:MOST_USERS]
-        if len(users):
-            hidden = (parts == part) & np.isin(histories.owners, users)
-            known = np.ones(len(data.row_items), bool)
-            known[data.entry_rows[hidden]] = False
-            yield Fold("else", known, histories.where(hidden), MOST_EXAMPLES // count)
+    for part in range(RANDOM_PARTS - fold_count(evidence, 1, most), RANDOM_PARTS):
+        users = rng.permutation(np.unique(histories.owners[parts == part]))[:MOST_HIDING_USERS]
+        entries = (parts == part) & np.isin(histories.owners, users)
+        hidden = np.isin(keys, pair_keys(histories.owners, histories.items)[entries])
+        reviews = ~np.isin(evidence.review_rows, data.entry_rows[entries])
+        yield Fold(~hidden, reviews, hidden & owning)
 
 
-def time_folds(data: TrainingData) -> Iterator[Fold]:
-    count = _fold_count(data, len(TIME_FOLDS))
-    for start, end in TIME_FOLDS[:count]:
-        parts = time_split(data.row_days, (start, end - start, 1 - end))
-        held_out = data.histories.where(parts[data.entry_rows] == 1)
-        if len(held_out.items) and (data.row_users[parts == 0] >= 0).any():
-            yield Fold("next", parts == 0, held_out, MOST_EXAMPLES // count)
-
-
-def _examples(
-    signals: Signals,
-    known: TrainingData,
-    fold: Fold,
-    settings: BlendSettings,
-    rng: np.random.Generator,
-) -> Examples:
-    """The shortlists that hold a held-out item, with their signals."""
-    held_out = fold.held_out
-    users = np.flatnonzero((held_out.lengths > 0) & (known.histories.lengths > 0))
-    users = rng.permutation(users)[:MOST_USERS]
-    # An item with no known row is in the catalogue only because it is held out, which would leak.
-    reviewed = np.r_[np.bincount(known.row_items, minlength=known.item_count) > 0, False]
-    most, size = min(fold.quota, len(users)), min(settings.shortlist, signals.item_count)
-    values = np.empty((most, len(signals.names), size), np.float32)
-    targets, padding = np.empty((2, most, size), np.float32)
-    count = 0
-    for block in np.array_split(users, len(users) // _BLOCK + 1):
-        seen, hidden = known.histories.take(block), held_out.take(block)
-        candidates, _ = signals.shortlists(signals.users(seen), seen, size)
-        worth = np.where(hidden.ratings < DISLIKED_BELOW, settings.disliked_weight, 1)
-        worth = worth / hidden.lengths[hidden.owners] ** 0.7
-        # The networks are not to win back what a bad rating costs an item.
-        worth *= np.exp(signals.arrays["bad_rating"][hidden.items])
-        gains = metrics.gains(candidates, hidden, worth) * reviewed[candidates]
-        useful = np.flatnonzero(gains.any(axis=1))[: most - count]
-        rows, candidates = slice(count, count := count + len(useful)), candidates[useful]
-        targets[rows], padding[rows] = gains[useful], np.where(reviewed[candidates], 0, -np.inf)
-        signals.fill(signals.users(seen.take(useful)), candidates, values[rows])
-        if count == most:
-            break
-    return Examples(values[:count], targets[:count], padding[:count])
-
-
-def aligned(lesson: Lesson, names: list[str]) -> Lesson:
-    """With the final model's signals. One that the fold lacked is 0."""
-    if lesson.names == names:
-        return lesson
-    found = lesson.examples.values
-    values = np.zeros((len(found), len(names), found.shape[2]), np.float32)
-    for name in set(names) & set(lesson.names):
-        values[:, names.index(name)] = found[:, lesson.names.index(name)]
-    return lesson._replace(names=names, examples=lesson.examples._replace(values=values))
+def basket_folds(evidence: Evidence, rng: np.random.Generator) -> Iterator[Fold]:
+    """For orders that have no times. Each hides a fifth of the orders."""
+    events = evidence.actions.events
+    numbers = basket_numbers(events)
+    parts = rng.integers(5, size=numbers[-1] + 1)[numbers]
+    for part in range(fold_count(evidence, 1, 3)):
+        hidden = (parts == part) & (events.orders >= 0)
+        reviews = np.ones(len(evidence.review_rows), bool)
+        yield Fold(~hidden, reviews, hidden & evidence.actions.is_owning())

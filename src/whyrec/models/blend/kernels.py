@@ -1,46 +1,30 @@
-"""The loops that score histories, one user at a time so that their numbers stay in the cache.
+"""The compiled loops that score histories, one user at a time so that their numbers stay in cache.
 
-They share a file because Numba compiles a loop again only when that loop's own file changes.
-They copy no slices and reduce along no axis, each of which takes Numba a second to compile.
+The tests hold a plain NumPy version of each. The loops index with unsigned integers, which spares
+Numba's test for negative ones, and they trust those indices: see `Index.check_bounds`.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
-from whyrec.models import selection
-from whyrec.models.blend.compiling import append_if, compiled_when_busy, dot, each, helper, prefetch
+from whyrec.compiling import compiled
+from whyrec.models.selection import strongest_places
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
 Starts = NDArray[np.int64]
-Room = tuple[NDArray[np.int16], NDArray[np.uint32]]
 
-# Items outside the shortlist score from TAIL to TAIL + 1, and those in it at least LOWEST.
-TAIL, LOWEST = -9.0, -7.5
-# How far ahead rows are fetched. Waiting for memory would otherwise be a third of the time.
-_SOURCES_AHEAD, _ITEMS_AHEAD = 2, 6
+_CACHE_LINE, _ITEMS_AHEAD = 64, 6
 _HALF, _ONE, _ZERO = np.float32(0.5), np.float32(1), np.float32(0)
 
-strongest_places = helper(selection.strongest_places)
 
-
-class Users(NamedTuple):
-    """A batch of users. Each has sources (rows to look up): their own, then their items'."""
-
-    starts: Starts
-    sources: Ints
-    weights: Floats
-    """For each source, a column for each of `layout.WEIGHTINGS`."""
-    periods: Ints
-    """For each source, the dimension of the vectors that stands for its date, or -1."""
-    facts: Floats
-    """`[fact, user]`."""
-
-
-class Table(NamedTuple):
+class Rows(NamedTuple):
     """Compressed rows of items and their values."""
 
     starts: Starts
@@ -48,87 +32,108 @@ class Table(NamedTuple):
     values: Floats
 
 
-class Lookups(NamedTuple):
-    """Where the signals come from, in their order."""
+class Batch(NamedTuple):
+    """Some users, and their sources in compressed rows."""
 
-    tables: Table
-    """A row for each source, with its entries of every table."""
-    table_numbers: NDArray[np.uint8]
-    """Which table each entry is of."""
-    signal_of: NDArray[np.uint8]
-    """For each weighting and table, its signal or, if it has none, `table_signals`."""
-    table_signals: int
-    """How many signals the tables give."""
-    item_vectors: Floats
-    """Several vectors end to end. The first are summed over a history, and the last are users'."""
-    user_vectors: Floats
-    vector_starts: Starts
-    summed_vectors: int
+    starts: Starts
+    items: Ints
+    periods: Ints
+    """For each source, the period in which it was chosen."""
+    weights: Floats
+    """`[source, column]`. The columns are the weightings and the own facts."""
+    users: Ints
+    """Each user's row in the users' tables, or -1."""
+    facts: Floats
+    """`[user, fact]`."""
+
+
+class Plan(NamedTuple):
+    """Where each signal comes from, in the order of `signals.Form`."""
+
+    tables: Rows
+    """Row `item * table_count + table`."""
+    user_tables: Rows
+    """Row `user * user_table_count + table`. Each such table gives one signal."""
+    table_signals: Ints
+    """Table `t` gives the signals from `table_signals[t]` up to `table_signals[t + 1]`."""
+    user_table_count: int
+    user_signal_count: int
+    columns: Ints
+    """For each signal that sums over sources, its column of `Batch.weights`."""
+    vectors: Floats
+    """Each item's vectors, end to end. The last row is the typical item's."""
+    spans: Ints
+    """For each signal from vectors: its first column, its end, and 1 if the columns are periods."""
+    own_count: int
     item_facts: Floats
-    """`[item, fact]`."""
+    """`[item, fact]`. The last row is the typical item's."""
 
 
-@compiled_when_busy
+@compiled(error_model="numpy")
 def draw_shortlists(
-    users: Users,
-    seen_starts: Starts,
-    seen: Ints,
-    table: Table,
+    starts: Starts,
+    items: Ints,
+    weights: Floats,
+    bonuses: Floats,
+    table: Rows,
     prior: Floats,
     by_prior: Ints,
     shortlists: Ints,
-    cutoffs: Floats,
-    tail_scores: Floats,
+    first_scores: Floats,
+    all_scores: Floats,
 ) -> None:
-    """Fill `shortlists` with the unseen items whose prior plus table sum is greatest.
+    """Fill `shortlists` and `first_scores` with each user's best items by the first score.
 
-    `cutoffs` gets the least such value, and `tail_scores`, unless it is empty, every item's score
-    for the case that it is not shortlisted.
+    That is the prior, plus the weighted rows of the user's sources, plus a source's own bonus. A
+    source whose bonus is negative is left out. `all_scores`, unless it is empty, gets every item's.
     """
-    size, (row_starts, row_items, row_values) = shortlists.shape[1], table
-    # Every term is positive, so a sum of 0 means an item that has not been met.
+    size = shortlists.shape[1]
+    # Every term is positive, so a sum of 0 marks an item that has not been met.
     sums = np.zeros(len(prior), np.float32)
-    met, values = np.empty(len(prior) + 1, np.uint32), np.empty(len(prior), np.float32)
+    met, scores = np.empty(len(prior) + 1, np.uint32), np.empty(len(prior), np.float32)
     places = np.empty(len(prior) + 1, np.uint32)
     for user in range(len(shortlists)):
-        own = seen[seen_starts[user] : seen_starts[user + 1]]
-        for item in own:
-            sums[item] = 1
-        count = 0
-        for entry in range(users.starts[user], users.starts[user + 1]):
-            weight, source = users.weights[entry, 0], users.sources[entry]
-            fetch_ahead(table, users.sources, entry)
-            for place in each(row_starts[source], row_starts[source + 1]):
-                item = np.uint32(row_items[place])
-                before = sums[item]
-                count = append_if(met, count, item, before == 0)
-                sums[item] = before + weight * row_values[place]
-        for place in each(0, min(size + len(own), len(by_prior))):
+        first, stop, count = starts[user], starts[user + 1], np.uint64(0)
+        for source in range(first, stop):
+            met[count], sums[items[source]] = items[source], abs(bonuses[source])
+            count += np.uint64(bonuses[source] > 0)
+        for source in range(first, stop):
+            soon = items[min(source + 2, len(items) - 1)]
+            _prefetch_row(table, table.starts[soon], table.starts[soon + 1])
+            weight, row = weights[source], items[source]
+            if weight > 0:
+                for place in range(np.uint64(table.starts[row]), np.uint64(table.starts[row + 1])):
+                    item = np.uint32(table.items[place])
+                    met[count] = item
+                    count += np.uint64(sums[item] == 0)
+                    sums[item] += weight * table.values[place]
+        for place in range(np.uint64(min(size + stop - first, len(by_prior)))):
             item = np.uint32(by_prior[place])
-            count = append_if(met, count, item, sums[item] == 0)
-        for i in each(0, count):
-            values[i], sums[met[i]] = prior[met[i]] + sums[met[i]], 0
-        for item in own:
-            sums[item] = 0
+            met[count] = item
+            count += np.uint64(sums[item] == 0)
+        for i in range(count):
+            scores[i], sums[met[i]] = prior[met[i]] + sums[met[i]], 0
+        for source in range(first, stop):
+            sums[items[source]] = 0
 
-        cutoff = np.float32(np.inf)
-        for slot in range(strongest_places(values[:count], size, places)):
-            shortlists[user, slot] = met[places[slot]]
-            cutoff = min(cutoff, values[places[slot]])
-        cutoffs[user] = cutoff
-        if len(tail_scores):
-            row, scale = tail_scores[user], _ONE / cutoff
-            for i in each(0, len(prior)):
-                row[i] = prior[i] * scale + np.float32(TAIL)
-            for i in each(0, count):
-                row[met[i]] = values[i] * scale + np.float32(TAIL)
+        for slot in range(strongest_places(scores[:count], size, places)):
+            shortlists[user, slot], first_scores[user, slot] = (
+                met[places[slot]],
+                scores[places[slot]],
+            )
+        if len(all_scores):
+            for other in range(len(prior)):
+                all_scores[user, other] = prior[other]
+            for i in range(count):
+                all_scores[user, met[i]] = scores[i]
 
 
-@compiled_when_busy
+@compiled(error_model="numpy")
 def score_candidates(
-    users: Users,
-    lookups: Lookups,
+    batch: Batch,
+    plan: Plan,
     candidates: Ints,
+    is_damped: bool,
     weights: Floats,
     outputs: Floats,
     values: Floats,
@@ -136,50 +141,42 @@ def score_candidates(
 ) -> None:
     """Fill `values[user, signal, candidate]`, and each network's `logits[:, user, candidate]`.
 
-    With room in `values` for only one user, it ends with the last one's.
+    Candidate -1 is a typical item that nothing ties to the user. If `values` has room for only one
+    user, it ends with the last one's.
     """
-    item_facts, room = lookups.item_facts, working_room(lookups)
+    slot_of = np.full(len(plan.item_facts), -1, np.int16)
+    hits = np.empty((2, len(plan.item_facts)), np.uint32)
+    first_vector = plan.table_signals[-1] + plan.user_signal_count
+    first_own = first_vector + len(plan.spans)
+    first_fact, fact_count = first_own + plan.own_count, plan.item_facts.shape[1]
     for user in range(len(candidates)):
-        own, items = values[user % len(values)], candidates[user]
-        first, stop = users.starts[user], users.starts[user + 1]
-        vector = source_vectors(users, lookups, first, stop, False)[0]
-        own[:] = 0
-        personal = sum_sources(users, lookups, first, stop, vector, items, room, own)
-        sums = own[:personal].reshape(-1)
-        for i in each(0, len(sums)):
-            sums[i] *= damping(sums[i])
-        for fact in range(item_facts.shape[1]):
-            row = own[personal + fact]
-            for slot in each(0, len(items)):
-                row[slot] = item_facts[items[slot], fact]
-        for fact in range(len(users.facts)):
-            own[personal + item_facts.shape[1] + fact] = users.facts[fact, user]
-        for goal in range(len(weights)):
-            np.dot(outputs[goal], unit_values(weights[goal], own), logits[goal, user])
+        signals, items = values[user % len(values)], candidates[user]
+        signals[:] = 0
+        for slot in range(len(items)):
+            slot_of[items[slot]] = slot
+        _add_tables(batch, plan, user, slot_of, hits, signals)
+        if is_damped:
+            sums = signals[:first_vector].reshape(-1)
+            for i in range(np.uint64(len(sums))):
+                # This tames large sums much as arcsinh does, in less time.
+                root = np.sqrt(_ONE + _HALF * np.abs(sums[i]))
+                sums[i] /= root * np.sqrt(root)
+        _add_vectors(batch, plan, user, items, first_vector, signals)
+        for source in range(batch.starts[user], batch.starts[user + 1]):
+            slot = slot_of[batch.items[source]]
+            for signal in range(first_own, first_fact if slot >= 0 else 0):
+                signals[signal, slot] = batch.weights[source, plan.columns[signal]]
+        for slot in range(len(items)):
+            slot_of[items[slot]], facts = -1, plan.item_facts[items[slot]]
+            for fact in range(np.uint64(fact_count)):
+                signals[np.uint64(first_fact) + fact, np.uint64(slot)] = facts[fact]
+        for fact in range(batch.facts.shape[1]):
+            signals[first_fact + fact_count + fact] = batch.facts[user, fact]
+        for network in range(len(weights)):
+            np.dot(outputs[network], unit_values(weights[network], signals), logits[network, user])
 
 
-@compiled_when_busy
-def split_by_source(users: Users, lookups: Lookups, items: Ints, shares: Floats) -> None:
-    """Fill `shares[source, signal, item]` with the terms of one user's sums, before `damping`.
-
-    It needs one spare signal.
-    """
-    room, vectors = (
-        working_room(lookups),
-        source_vectors(users, lookups, users.starts[0], users.starts[1], True),
-    )
-    for entry in range(len(shares)):
-        sum_sources(users, lookups, entry, entry + 1, vectors[entry], items, room, shares[entry])
-
-
-@helper
-def damping(total: Any) -> Any:
-    """A signal is a sum times this. It tames large sums much as arcsinh does, but more quickly."""
-    root = np.sqrt(_ONE + _HALF * np.abs(total))
-    return _ONE / (root * np.sqrt(root))
-
-
-@helper
+@register_jitable
 def unit_values(weights: Floats, values: Floats) -> Floats:
     """A network's linear term, and then its rectifiers, for each column of `values`."""
     units: Floats = np.dot(weights, values)
@@ -188,87 +185,117 @@ def unit_values(weights: Floats, values: Floats) -> Floats:
     return units
 
 
-@helper
-def source_vectors(
-    users: Users, lookups: Lookups, first: int, stop: int, apart: bool
-) -> NDArray[np.float64]:
-    """One user's vectors, end to end: as one row or, `apart`, as each source's term of that row."""
-    items, starts = lookups.item_vectors, lookups.vector_starts
-    width, summed = items.shape[1], starts[lookups.summed_vectors]
-    total, terms = np.zeros(width), np.zeros((stop - first if apart else 1, width))
-    own = lookups.user_vectors[users.sources[first] - len(items)]
-    for column in range(len(own)):
-        terms[0, width - len(own) + column] = own[column]
-    for entry in range(first + 1, stop):
-        row, item = terms[(entry - first) * apart], items[users.sources[entry]]
-        for column in each(0, summed):
-            row[column] += item[column]
-            total[column] += item[column]
-        if users.periods[entry] >= 0:
-            row[users.periods[entry]] += 1 / (stop - first - 1)
-    for block in range(lookups.summed_vectors):
-        squares = 1e-12
-        for column in range(starts[block], starts[block + 1]):
-            squares += total[column] * total[column]
-        for row in terms:
-            for column in each(starts[block], starts[block + 1]):
-                row[column] *= 1 / math.sqrt(squares)
-    return terms
-
-
-@helper
-def fetch_ahead(table: Table, sources: Ints, entry: int) -> tuple[int, int]:
-    """Start to fetch the row of a source that soon follows this one, and say where it lies."""
-    soon = sources[min(entry + _SOURCES_AHEAD, len(sources) - 1)]
-    first, stop = table.starts[soon], table.starts[soon + 1]
-    prefetch(table.items, first, stop)
-    prefetch(table.values, first, stop)
-    return first, stop
-
-
-@helper
-def working_room(lookups: Lookups) -> Room:
-    """Each item's slot among the candidates or -1, and room for the places of a row's entries."""
-    size = len(lookups.item_facts) + 1  # the spare place takes the padding item, -1
-    return np.full(size, -1, np.int16), np.empty(size * lookups.signal_of.shape[1] + 1, np.uint32)
-
-
-@helper
-def sum_sources(
-    users: Users,
-    lookups: Lookups,
-    first: int,
-    stop: int,
-    vector: NDArray[np.float64],
-    items: Ints,
-    room: Room,
+@register_jitable
+def _add_tables(
+    batch: Batch,
+    plan: Plan,
+    user: int,
+    slot_of: NDArray[np.int16],
+    hits: NDArray[np.uint32],
     sums: Floats,
-) -> int:
-    """Add these sources' personal signals to `sums[signal, slot]`, and say how many signals."""
-    (row_starts, row_items, row_values), (slot_of, hits) = lookups.tables, room
-    numbers, signal_of = lookups.table_numbers, lookups.signal_of
-    for slot in each(0, len(items)):
-        slot_of[items[slot]] = slot
-    for entry in range(first, stop):
-        source, count = users.sources[entry], 0
-        prefetch(numbers, *fetch_ahead(lookups.tables, users.sources, entry))
-        for place in each(row_starts[source], row_starts[source + 1]):
-            count = append_if(hits, count, place, slot_of[np.uint32(row_items[place])] >= 0)
-        for weighting in range(len(signal_of)):
-            weight = users.weights[entry, weighting]
-            for hit in each(0, count if weight != 0 else 0):
-                at = hits[hit]
-                column = np.uint16(slot_of[np.uint32(row_items[at])])
-                sums[signal_of[weighting, numbers[at]], column] += weight * row_values[at]
-    sums[lookups.table_signals] = 0  # it took the terms that belong to no signal
-    starts = lookups.vector_starts
-    for slot in each(0, len(items)):
-        slot_of[items[slot]] = -1
-        soon = items[np.minimum(np.int64(slot) + _ITEMS_AHEAD, len(items) - 1)]
-        prefetch(lookups.item_vectors, soon, soon + 1)
-        prefetch(lookups.item_facts, soon, soon + 1)
-        for block in range(len(starts) - 1):
-            sums[lookups.table_signals + block, slot] = dot(
-                lookups.item_vectors, items[slot], vector, starts[block], starts[block + 1]
+) -> None:
+    table_count, starts = len(plan.table_signals) - 1, plan.tables.starts
+    for source in range(batch.starts[user], batch.starts[user + 1]):
+        soon = batch.items[min(source + 1, len(batch.items) - 1)] * np.int64(table_count)
+        for table in range(table_count):
+            _prefetch_row(plan.tables, starts[soon + table], starts[soon + table + 1])
+            count = -1
+            for signal in range(plan.table_signals[table], plan.table_signals[table + 1]):
+                weight = batch.weights[source, plan.columns[signal]]
+                if weight == 0:
+                    continue
+                if count < 0:
+                    row = batch.items[source] * np.int64(table_count) + table
+                    count = _find_hits(plan.tables, row, slot_of, hits)
+                for hit in range(np.uint64(count)):
+                    sums[np.uint64(signal), hits[0, hit]] += (
+                        weight * plan.tables.values[hits[1, hit]]
+                    )
+    for table in range(plan.user_signal_count if batch.users[user] >= 0 else 0):
+        row = batch.users[user] * np.int64(plan.user_table_count) + table
+        for hit in range(np.uint64(_find_hits(plan.user_tables, row, slot_of, hits))):
+            sums[plan.table_signals[-1] + table, hits[0, hit]] = plan.user_tables.values[
+                hits[1, hit]
+            ]
+
+
+@register_jitable
+def _find_hits(rows: Rows, row: int, slot_of: NDArray[np.int16], hits: NDArray[np.uint32]) -> int:
+    """Write the slot and the place of each entry that is a candidate, and say how many there are.
+
+    Every entry is written and only a hit is kept, so that there is no branch to mispredict.
+    """
+    count = np.uint64(0)
+    for place in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+        slot = slot_of[np.uint32(rows.items[place])]
+        hits[0, count], hits[1, count] = slot, place
+        count += np.uint64(slot >= 0)
+    return int(np.int64(count))
+
+
+@register_jitable(fastmath={"reassoc", "contract"}, error_model="numpy")
+def _add_vectors(
+    batch: Batch, plan: Plan, user: int, items: Ints, first_signal: int, sums: Floats
+) -> None:
+    """The weighted sum of the sources' vectors gets the weights' length, and meets each item's."""
+    vectors, width = plan.vectors, plan.vectors.shape[1]
+    tastes, scales = (
+        np.zeros((len(plan.spans), width), np.float32),
+        np.empty(len(plan.spans), np.float32),
+    )
+    for n in range(len(plan.spans)):
+        first, stop = np.uint64(plan.spans[n, 0]), np.uint64(plan.spans[n, 1])
+        wanted = found = _ZERO
+        for source in range(batch.starts[user], batch.starts[user + 1]):
+            weight, item = (
+                batch.weights[source, plan.columns[first_signal + n]],
+                batch.items[source],
             )
-    return lookups.table_signals + len(starts) - 1
+            wanted += weight * weight
+            if plan.spans[n, 2]:
+                tastes[n, plan.spans[n, 0] + batch.periods[source]] += weight
+            elif weight != 0:
+                for column in range(first, stop):
+                    tastes[n, column] += weight * vectors[item, column]
+        for column in range(first, stop):
+            found += tastes[n, column] * tastes[n, column]
+        scales[n] = np.sqrt(wanted / found) if found > 1e-12 else 0
+    for slot in range(len(items)):
+        soon, item = items[min(slot + _ITEMS_AHEAD, len(items) - 1)], items[slot]
+        _prefetch(vectors, soon, soon + 1)
+        _prefetch(plan.item_facts, soon, soon + 1)
+        for n in range(len(plan.spans)):
+            if scales[n] != 0:
+                total = _ZERO
+                for column in range(np.uint64(plan.spans[n, 0]), np.uint64(plan.spans[n, 1])):
+                    total += tastes[n, column] * vectors[item, column]
+                sums[first_signal + n, slot] = total * scales[n]
+
+
+@register_jitable
+def _prefetch_row(rows: Rows, first: int, stop: int) -> None:
+    _prefetch(rows.items, first, stop)
+    _prefetch(rows.values, first, stop)
+
+
+@register_jitable
+def _prefetch(array: NDArray[Any], first: int, stop: int) -> None:
+    """Hint that `array[first:stop]` is soon to be read. It changes no result."""
+    for offset in range(first * array.strides[0], stop * array.strides[0], _CACHE_LINE):
+        _fetch(np.intp(array.ctypes.data) + offset)
+
+
+def _fetch_line(_: Any, address: Any) -> Any:
+    """LLVM's hint, which never faults, whatever the address."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        to_read, keep_near, is_data = word(0), word(3), word(1)
+        builder.call(function, [builder.inttoptr(values[0], pointer), to_read, keep_near, is_data])
+
+    return types.void(types.intp), generate
+
+
+_fetch: Any = intrinsic(_fetch_line)

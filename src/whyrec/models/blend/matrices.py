@@ -41,13 +41,13 @@ def unit_rows(matrix: csr_array) -> csr_array:
     return scaled(matrix, rows=1 / np.sqrt(matrix.power(2).sum(axis=1) + 1e-12))
 
 
-def flipped(matrix: csr_array) -> csr_array:
+def transposed(matrix: csr_array) -> csr_array:
     return csr_array(matrix.T)
 
 
 def row_products(matrix: csr_array, count: int) -> csr_array:
     """Each row's greatest inner products with the other rows."""
-    return product(matrix, flipped(matrix), count)
+    return product(matrix, transposed(matrix), count)
 
 
 def nearest_share(similarity: csr_array) -> csr_array:

@@ -1,6 +1,7 @@
 """The small network that mixes the signals: a linear term and one layer of rectifiers."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +13,19 @@ class Network(NamedTuple):
 
     weights: Floats
     outputs: Floats
+
+    @classmethod
+    def linear(cls, weights: Floats) -> Self:
+        return cls(weights[None].astype(np.float32), np.ones(1, np.float32))
+
+    @classmethod
+    def weighted_sum(cls, networks: Sequence["Network"], shares: Sequence[float]) -> Self:
+        """One wide network, whose logit is the weighted sum of theirs."""
+        pairs = list(zip(networks, shares, strict=True))
+        linear = sum(share * each.outputs[0] * each.weights[0] for each, share in pairs)
+        weights = np.vstack([linear, *(each.weights[1:] for each in networks)], dtype=np.float32)
+        outputs = np.hstack([1, *(share * each.outputs[1:] for each, share in pairs)])
+        return cls(weights, outputs.astype(np.float32))
 
     def __call__(self, values: Floats) -> Floats:
         """A logit for each column of signals."""

@@ -1,113 +1,135 @@
-"""Pack signals into the few arrays that scoring reads."""
+"""Build the declared signals, and pack them into the few arrays that scoring reads."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
-import numba
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array
 
+from whyrec.compiling import compiled
 from whyrec.models.base import Arrays
-from whyrec.models.blend import layout
-from whyrec.models.blend.kernels import Floats, Ints, Starts, Table
-from whyrec.models.blend.signals import LEAST_TERM, Signals
-from whyrec.models.neighbours import Parts, exact_product, parts_of
-from whyrec.models.training_data import TrainingData
+from whyrec.models.blend import choices, demand
+from whyrec.models.blend.evidence import Evidence, is_known, owner_counts
+from whyrec.models.blend.index import LEAST_TERM, Index
+from whyrec.models.blend.kernels import Floats, Ints, Rows, Starts
+from whyrec.models.blend.newcomers import Newcomers
+from whyrec.models.blend.signals import Declaration, Form, declared_for
+from whyrec.models.neighbours import Parts, exact_product, parts_of, product, strongest
 
-Vectors = NDArray[np.floating]
-Numbers = NDArray[np.uint8]
-
-
-@dataclass
-class Found:
-    """Signals by name, as they are worked out."""
-
-    row_length: int
-    tables: dict[str, csr_array] = field(default_factory=dict)
-    item_vectors: dict[str, Vectors] = field(default_factory=dict)
-    user_vectors: list[Vectors] = field(default_factory=list)
-    item_facts: dict[str, Vectors] = field(default_factory=dict)
-    profiles: list[csr_array] = field(default_factory=list)
-    """Unit vectors of items' text and attributes."""
-    arrays: Arrays = field(default_factory=dict)
-    notes: dict[str, Any] = field(default_factory=lambda: {"weightings": [""]})
+# The first score is (the weighted sum of the tables + this) x the item's demand.
+PRIOR_WEIGHT = 0.3
+LIKENESS_LENGTH = 100
 
 
-def pack(found: Found, data: TrainingData) -> Signals:
-    items, users = data.item_count, data.user_count + 1
-    # Each table is scaled to entries of typical size 1, so that one set of weights suits them all.
-    tables = {name: found.tables[name] for name in layout.TABLES if name in found.tables}
-    for table in tables.values():
-        table.data /= np.sqrt(table.data @ table.data / max(table.nnz, 1)) + 1e-20
+def build_index(evidence: Evidence, *, is_final: bool) -> Index:
+    """A fold's index only gives examples. The final one also serves new items, and likeness."""
+    declared, count = declared_for(evidence.has), evidence.item_count
+    newcomers = Newcomers(evidence, are_served=is_final)
+
+    def of(*forms: Form) -> list[Declaration]:
+        return [each for each in declared if each.form in forms]
+
+    tables = [newcomers.in_table(each.build(evidence)) for each in of("table")]
     vectors = {
-        name: found.item_vectors[name] for name in layout.VECTORS if name in found.item_vectors
+        each.name: newcomers.in_vectors(each.build(evidence))
+        for each in of("vectors", "period_vectors")
     }
-    rows, numbers = _joined(tables, items, users)
-    weights = np.array([layout.TABLES[name][1] for name in tables], np.float32)
-    terms = weights[numbers]
-    terms *= rows.values
-    weighted = csr_array((terms, rows.items, rows.starts.astype(np.int32)), (items + users, items))
-    arrays = found.arrays | _shortlisting(found, weighted) | _named("table", rows)
-    arrays["table_numbers"] = numbers
-    arrays["item_vectors"] = np.hstack([np.zeros((items, 0)), *vectors.values()], dtype=np.float32)
-    arrays["user_vectors"] = np.pad(
-        np.hstack([np.zeros((users - 1, 0)), *found.user_vectors], dtype=np.float32),
-        ((0, 1), (0, 0)),
+    facts = [newcomers.in_fact(each.build(evidence)) for each in of("item_fact")]
+    arrays = demand.background(evidence)._asdict() | {"unproven": newcomers.penalties}
+    if is_final:
+        arrays |= _named("likeness", Rows(*parts_of(_likeness(evidence, of("table"), tables))))
+    user_tables = [each.build(evidence) for each in of("user_table")]
+    arrays |= _named("user_table", _interleaved(user_tables))
+    prior = _demand(evidence, newcomers)
+    evidence.memo.clear()
+    rows = _interleaved(tables)
+    del tables
+    weights = [each.shortlist for each in of("table")]
+    arrays |= _named("table", rows) | _shortlisting(rows, weights, prior, 3 * evidence.row_length)
+    arrays["vectors"] = np.pad(
+        np.hstack([np.zeros((count, 0)), *vectors.values()], dtype=np.float32), ((0, 1), (0, 0))
     )
-    arrays["item_facts"] = np.stack([*found.item_facts.values()], 1, dtype=np.float32)
-    widths = {name: each.shape[1] for name, each in vectors.items()}
-    return Signals(
-        arrays,
-        found.notes | {"tables": [*tables], "vectors": widths, "item_facts": [*found.item_facts]},
-    )
+    arrays["item_facts"] = np.stack(facts, 1, dtype=np.float32)
+    ends = list(accumulate(each.shape[1] for each in vectors.values()))
+    layout: dict[str, Any] = {
+        form + "s": [each.name for each in of(form)]
+        for form in ("table", "user_table", "item_fact")
+    }
+    layout["vectors"] = {
+        name: [end - v.shape[1], end] for (name, v), end in zip(vectors.items(), ends, strict=True)
+    }
+    return Index(arrays, layout)
 
 
-def _shortlisting(found: Found, weighted: csr_array) -> Arrays:
-    """One table and a prior, for a first score of (weighted sum of the tables + 0.3) x demand."""
-    counts = np.expm1(found.item_facts["popularity"])
-    demand = (1 + counts) ** 0.4 * np.exp(found.arrays["bad_rating"])
-    if "trend_medium" in found.item_facts:
-        demand *= np.sqrt(
-            0.2 + 0.5 * counts / counts.mean() + 0.7 * np.exp(found.item_facts["trend_medium"])
-        )
-    demand = demand.astype(np.float32)
-    item_rows = eye_array(len(counts), weighted.shape[0], format="csr")
-    table = exact_product(item_rows, weighted, 3 * found.row_length, worth=demand)
-    table.data *= demand[table.indices]
+def _demand(evidence: Evidence, newcomers: Newcomers) -> Floats:
+    """How much each item is wanted. One that a fold has not seen gets 0, and is never drawn."""
+    counts = owner_counts(evidence)
+    wanted = (1 + counts) ** 0.4
+    if "time" in evidence.has:
+        usual = 0.5 * counts / max(counts.mean(), 1e-9) * ("hindsight" in evidence.has)
+        wanted *= np.sqrt(0.2 + usual + 0.7 * np.exp(demand.trend(evidence, 0.05)))
+    wanted = newcomers.in_fact(wanted * np.exp(-2 * demand.stars_short(evidence)))
+    wanted *= np.exp(newcomers.penalties) if newcomers.are_served else is_known(evidence)
+    return np.asarray(wanted, np.float32)
+
+
+def _shortlisting(rows: Rows, weights: Sequence[float], wanted: Floats, length: int) -> Arrays:
+    """The tables summed into one, and a prior, which together give the first score."""
+    count, row_count = len(wanted), len(rows.starts) - 1
+    starts = np.arange(count + 1, dtype=np.int32) * len(weights)
+    summing = csr_array(
+        (np.tile(np.float32(weights), count), np.arange(row_count, dtype=np.int32), starts)
+    )
+    summing.eliminate_zeros()
+    stacked = csr_array((rows.values, rows.items, rows.starts.astype(np.int32)), (row_count, count))
+    table = exact_product(summing, stacked, length, worth=wanted)
+    table.data *= wanted[table.indices]
     table.data += LEAST_TERM
-    table.resize(weighted.shape)
-    return _named("first", Table(*parts_of(table))) | {
-        "prior": 0.3 * demand,
-        "by_prior": np.argsort(-demand, kind="stable").astype(np.int32),
+    return _named("first", Rows(*parts_of(table))) | {
+        "prior": PRIOR_WEIGHT * wanted,
+        "by_prior": np.argsort(-wanted, kind="stable").astype(np.int32),
     }
 
 
-def _joined(tables: dict[str, csr_array], items: int, users: int) -> tuple[Table, Numbers]:
-    """A row for each item and then each user, with its entries of all tables, and their tables."""
-    firsts = [items if name in layout.USER_TABLES else 0 for name in tables]
-    lengths = np.zeros(items + users, np.int64)
-    for first, table in zip(firsts, tables.values(), strict=True):
-        lengths[first : first + table.shape[0]] += np.diff(table.indptr)
+def _likeness(
+    evidence: Evidence, declared: Sequence[Declaration], tables: Iterable[csr_array]
+) -> csr_array:
+    length = min(LIKENESS_LENGTH, 2 * evidence.row_length)
+    direct = choices.beyond_chance(evidence)
+    near = strongest(direct, 30)
+    weighted = [(1.0, direct), (0.7, product(near, near, length))]
+    weighted += [
+        (each.likeness, t) for each, t in zip(declared, tables, strict=True) if each.likeness
+    ]
+    total = sum(weight * (table * _scale(table)).arcsinh() for weight, table in weighted)
+    return strongest(csr_array(total), length)
+
+
+def _scale(table: csr_array) -> float:
+    """What brings a table's entries to a typical size of 1, so that weights suit every corpus."""
+    return float(1 / (np.sqrt(table.data @ table.data / max(table.nnz, 1)) + 1e-20))
+
+
+def _interleaved(tables: Sequence[csr_array]) -> Rows:
+    """The scaled tables' first rows, then their second rows, and so on."""
+    lengths = np.array([np.diff(table.indptr) for table in tables], np.int64).T
     starts = np.r_[0, np.cumsum(lengths)]
-    columns, values, numbers = (np.empty(starts[-1], t) for t in (np.int32, np.float32, np.uint8))
-    ends = starts[:-1].copy()
-    for number, (first, table) in enumerate(zip(firsts, tables.values(), strict=True)):
-        _append_rows(parts_of(table), number, ends[first:], columns, values, numbers)
-    return Table(starts, columns, values), numbers
+    rows = Rows(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32))
+    for number, table in enumerate(tables):
+        places = starts[number : -1 : len(tables)].copy()
+        _copy_rows(parts_of(table), _scale(table), places, rows.items, rows.values)
+    return rows
 
 
-@numba.njit(cache=True, nogil=True)
-def _append_rows(
-    table: Parts, number: int, ends: Starts, columns: Ints, values: Floats, numbers: Numbers
-) -> None:
-    starts, own_columns, own_values = table
+@compiled()
+def _copy_rows(table: Parts, scale: float, places: Starts, items: Ints, values: Floats) -> None:
+    starts, own_items, own_values = table
     for row in range(len(starts) - 1):
         for entry in range(starts[row], starts[row + 1]):
-            at = ends[row] + entry - starts[row]
-            columns[at], values[at], numbers[at] = own_columns[entry], own_values[entry], number
-        ends[row] += starts[row + 1] - starts[row]
+            place = places[row] + entry - starts[row]
+            items[place], values[place] = own_items[entry], scale * own_values[entry]
 
 
-def _named(name: str, table: Table) -> Arrays:
-    return {f"{name}_{part}": array for part, array in table._asdict().items()}
+def _named(name: str, rows: Rows) -> Arrays:
+    return {f"{name}_{part}": array for part, array in rows._asdict().items()}

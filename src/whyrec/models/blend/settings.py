@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from whyrec.models.base import Settings
 
-Group = Literal["text", "attributes", "time", "ratings", "factors"]
+Group = Literal["text", "attributes", "time", "ratings", "factors", "browsing", "baskets"]
 
 
 def _split_commas(value: object) -> object:
@@ -21,7 +21,7 @@ class BlendSettings(Settings):
     next_share: float | None = Field(None, ge=0, le=1)
     """How far to aim at what a user will want next (1), and not at what else they would like (0).
 
-    Unset, it is chosen on validation rows.
+    Unset, it is 1 where there are times, unless the model is being evaluated on a random split.
     """
 
     without: Annotated[tuple[Group, ...], BeforeValidator(_split_commas)] = ()
@@ -36,7 +36,7 @@ class BlendSettings(Settings):
     neighbours: int | None = Field(None, ge=1, le=5000)
     """The length of an item's row in each item-to-item table.
 
-    Unset, it goes from 200 for a small catalogue down to 25 for a large one.
+    Unset, it goes from 150 for a small catalogue down to 25 for a large one.
     """
 
     dense_items: int = Field(2500, ge=1, le=20_000)

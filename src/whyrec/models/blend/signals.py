@@ -1,179 +1,234 @@
-"""Look up every signal for users and their candidate items, from the arrays that `build` made."""
+"""Every signal, declared once: its name, builder, reason and starting weight.
 
-from itertools import accumulate
-from typing import Any
+To add one, write its builder and add a line to `DECLARED`. A saved model lists its own signals, so
+a new line changes no saved model.
+"""
 
-import numpy as np
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
-from whyrec.data.corpus import LIKED_FROM
-from whyrec.models.base import Arrays
-from whyrec.models.blend import kernels, layout
-from whyrec.models.blend.kernels import Floats, Ints, Lookups, Table, Users
-from whyrec.ranking import Histories
+from whyrec.models.base import Slot
+from whyrec.models.blend import aspects, choices, content, demand, sources
+from whyrec.models.blend.evidence import Evidence
+from whyrec.models.blend.sources import Sources, Values
 
-# Only so many of a history's latest items are looked up, which bounds the cost of one user.
-LONGEST_HISTORY = 400
-# An item's weight as "recent" falls by e over this share of the median row's age.
-RECENCY = 0.15
-# The shortlisting table has no entry so small that a weight could round it to 0.
-LEAST_TERM = np.float32(1e-20)
+Form = Literal[
+    "table", "user_table", "vectors", "period_vectors", "own_fact", "item_fact", "user_fact"
+]
+"""How a signal is found for a candidate. A scorer holds its signals in this order."""
 
 
-class Signals:
-    """`notes` names the tables, vectors and facts that this corpus has."""
+class Weighting(NamedTuple):
+    weigh: Callable[[Sources], Values]
+    needs: str = ""
+    is_fixed: bool = False
+    """Its signals keep their starting weights, and no network sees them."""
+    reason: str | None = None
+    """The reason of its signals, in place of their table's."""
 
-    def __init__(self, arrays: Arrays, notes: dict[str, Any]) -> None:
-        self.arrays, self.notes = arrays, notes
-        self.item_count = len(arrays["prior"])
-        self.dated = "present" in notes
-        pairs = [
-            (p, t)
-            for t in notes["tables"]
-            for p in notes["weightings"]
-            if t in layout.WEIGHTINGS[p]
-        ]
-        signal_of = np.full((len(layout.WEIGHTINGS), len(notes["tables"])), len(pairs), np.uint8)
-        for signal, (prefix, table) in enumerate(pairs):
-            signal_of[list(layout.WEIGHTINGS).index(prefix), notes["tables"].index(table)] = signal
-        widths = notes["vectors"]
-        self.first_table = _table(arrays, "first")
-        self.lookups = Lookups(
-            _table(arrays, "table"),
-            arrays["table_numbers"],
-            signal_of,
-            len(pairs),
-            arrays["item_vectors"],
-            arrays["user_vectors"],
-            np.array([0, *accumulate(widths.values())], np.int64),
-            sum(name in layout.HISTORY_VECTORS for name in widths),
-            arrays["item_facts"],
-        )
-        self.names = (
-            [p + t for p, t in pairs] + list(widths) + notes["item_facts"] + list(layout.USER_FACTS)
-        )
-        self.kinds = [layout.TABLES[t][0] for _, t in pairs] + [
-            layout.VECTORS[name] for name in widths
-        ]
-        self.personal_count = len(self.kinds)
-        """The first signals are sums over the user's sources."""
-        self.kinds += [layout.ITEM_FACTS[name] for name in notes["item_facts"]]
 
-    def check_bounds(self) -> None:
-        """The compiled loops trust their indices, so a model from a file is checked first."""
-        lookups, count = self.lookups, self.item_count
-        sources, width = count + len(lookups.user_vectors), lookups.vector_starts[-1]
-        tables = len(self.notes["tables"])
-        sound = (
-            _holds(self.first_table, sources, count, count)
-            and _holds(lookups.tables, sources, count, count * tables)
-            and lookups.table_numbers.shape == lookups.tables.items.shape
-            and lookups.table_numbers.view(np.uint8).max(initial=0) < tables
-            and self.first_table.values.min(initial=1) >= LEAST_TERM
-            and np.array_equal(np.sort(self.arrays["by_prior"]), np.arange(count))
-            and lookups.item_facts.shape == (count, len(self.notes["item_facts"]))
-            and lookups.item_vectors.shape == (count, width)
-            and lookups.user_vectors.shape[1] <= width
-            and np.diff(lookups.vector_starts).min(initial=0) >= 0
-            and len(self.arrays.get("period_edges", ())) + self.dated
-            == self.notes["vectors"].get("same_period", 0)
-        )
-        if not sound:
-            raise ValueError("its tables point outside themselves")
+WEIGHTINGS = {
+    "whole": Weighting(sources.whole),
+    "recent": Weighting(sources.recent, "time"),
+    "fresh": Weighting(sources.fresh, "time"),
+    "last": Weighting(sources.last, "time"),
+    "browsed": Weighting(sources.browsed, "browsing"),
+    "lukewarm": Weighting(sources.lukewarm, "ratings"),
+    "disliked": Weighting(sources.disliked, is_fixed=True, reason="disliked_item"),
+}
 
-    def users(self, histories: Histories) -> Users:
-        used, count = _latest(histories), len(histories)
-        own = used.starts[:-1] + np.arange(count)
-        entries = np.arange(len(used.items)) + used.owners + 1
-        lengths = np.maximum(used.lengths, 1).astype(np.float32)
-        # Visitors share the last row of the users' tables and vectors, which is empty.
-        users = np.where(used.users < 0, len(self.arrays["user_vectors"]) - 1, used.users)
-        sources = np.empty(len(entries) + count, np.int32)
-        sources[own], sources[entries] = self.item_count + users, used.items
-        weights = np.zeros((len(sources), len(layout.WEIGHTINGS)), np.float32)
-        weights[own, 0], weights[entries, 0] = 1, (lengths**-0.5)[used.owners]
-        weights[entries, 2] = weights[entries, 0] * (used.ratings < LIKED_FROM)
 
-        facts = np.zeros((len(layout.USER_FACTS), count), np.float32)
-        popularity = self.arrays["item_facts"][used.items, 0]
-        facts[0], facts[1] = np.log(lengths), np.bincount(used.owners, popularity, count) / lengths
-        facts[-1] = 1
-        periods = np.full(len(sources), -1, np.int32)
-        if self.dated:
-            weights[entries, 1], facts[2], facts[3] = self._recency(used)
-            first = self.lookups.vector_starts[list(self.notes["vectors"]).index("same_period")]
-            periods[entries] = first + np.searchsorted(self.arrays["period_edges"], used.days)
-        return Users(np.append(own, len(sources)), sources, weights, periods, facts)
+@dataclass(frozen=True)
+class Declaration:
+    form: Form
+    name: str
+    build: Callable[[Any], Any]
+    """From `Sources` for an own fact or a user fact, and from `Evidence` for the others."""
+    reason: str
+    """The kind of `Part` that it becomes."""
+    needs: str = ""
+    """The groups that the corpus must have, with spaces between."""
+    start: float | Mapping[str, float] = 0.0
+    """Its starting weight. A table or vectors give one signal for each weighting named here."""
+    slots: tuple[Slot, ...] = ("new", "again", "together")
+    shortlist: float = 0.0
+    """A table's weight in drawing up the shortlist."""
+    likeness: float = 0.0
+    """A table's weight in how alike two items are."""
+    is_fixed: bool = field(default=False)
+    """It keeps its starting weight, and no network sees it."""
+    opposite: str | None = None
+    """An item fact's reason for the items that are below the average on it."""
 
-    def _recency(self, used: Histories) -> tuple[Floats, Floats, Floats]:
-        """Each entry's weight as recent, and the logs of each user's idle time and active span."""
-        # What has no date, such as a visitor's like, is taken to be from today.
-        ages = np.fmax(self.notes["present"] - used.days, 0) / np.float32(self.notes["median_age"])
-        newest, oldest = np.full(len(used), np.inf, np.float32), np.zeros(len(used), np.float32)
-        np.minimum.at(newest, used.owners, ages)
-        np.maximum.at(oldest, used.owners, ages)
-        newest = np.minimum(newest, oldest)
-        recent = np.exp((newest[used.owners] - ages) / RECENCY)
-        recent /= np.sqrt(np.bincount(used.owners, recent**2))[used.owners]
-        return recent, np.log(newest + 0.01), np.log(oldest - newest + 0.01)
 
-    def shortlists(
-        self, users: Users, seen: Histories, size: int, tail_scores: Floats | None = None
-    ) -> tuple[Ints, Floats]:
-        """Each user's candidates, ascending after any -1 padding, and their least first score."""
-        chosen = np.full((len(seen), min(size, self.item_count)), -1, np.int32)
-        cutoffs = np.empty(len(seen), np.float32)
-        kernels.draw_shortlists(
-            users,
-            seen.starts,
-            seen.items,
-            self.first_table,
-            self.arrays["prior"],
-            self.arrays["by_prior"],
-            chosen,
-            cutoffs,
-            np.empty((0, 0), np.float32) if tail_scores is None else tail_scores,
-        )
-        chosen.sort()
-        return chosen, cutoffs
+class Signal(NamedTuple):
+    """One input of the networks, as a saved model lists it."""
 
-    def fill(self, users: Users, candidates: Ints, values: Floats) -> None:
-        """Fill `values[user, signal, candidate]`, as the networks read them."""
-        no_network = np.empty((0, 0, 0), np.float32), np.empty((0, 0), np.float32)
-        kernels.score_candidates(
-            users, self.lookups, candidates, *no_network, values, no_network[0]
+    form: Form
+    source: str
+    """The name of its declaration."""
+    weighting: str | None
+    reason: str
+    start: float
+    is_fixed: bool
+    opposite: str | None
+
+    @property
+    def name(self) -> str:
+        return (
+            self.source if self.weighting in (None, "whole") else f"{self.source}:{self.weighting}"
         )
 
-    def shares(self, user: Users, items: Ints) -> Floats:
-        """`[signal, source, item]`: one user's personal signals, split as their raw sums are."""
-        distinct, places = np.unique(items, return_inverse=True)
-        shares = np.zeros((len(user.sources), self.personal_count + 1, len(distinct)), np.float32)
-        kernels.split_by_source(user, self.lookups, distinct, shares)
-        shares *= kernels.damping(shares.sum(axis=0))
-        return shares.transpose(1, 0, 2)[:-1, :, places]
+
+table, user_table = partial(Declaration, "table"), partial(Declaration, "user_table")
+vectors, period_vectors = partial(Declaration, "vectors"), partial(Declaration, "period_vectors")
+item_fact, own_fact = partial(Declaration, "item_fact"), partial(Declaration, "own_fact")
+user_fact = partial(Declaration, "user_fact", reason="other")
+repeat_fact = partial(own_fact, reason="repeat", slots=("again",))
 
 
-def _table(arrays: Arrays, name: str) -> Table:
-    return Table(*(arrays[f"{name}_{part}"] for part in Table._fields))
+def _sharpened(likeness: Callable[[Evidence], Any]) -> Callable[[Evidence], Any]:
+    return lambda evidence: likeness(evidence).power(3)
 
 
-def _holds(table: Table, rows: int, item_count: int, longest: int) -> bool:
-    starts, items, values = table
-    lengths = np.diff(starts)
-    return bool(
-        len(lengths) == rows
-        and starts[0] == 0
-        and starts[-1] == len(items) == len(values)
-        and 0 <= lengths.min() <= lengths.max() <= longest
-        and items.view(np.uint32).max(initial=0) < item_count
-    )
+def _then_together(likeness: Callable[[Evidence], Any]) -> Callable[[Evidence], Any]:
+    return lambda evidence: choices.then_together(evidence, likeness(evidence))
 
 
-def _latest(histories: Histories) -> Histories:
-    if histories.lengths.max(initial=0) <= LONGEST_HISTORY:
-        return histories
-    # Undated histories are thinned evenly, by a hash of the item.
-    scrambled = histories.items.astype(np.uint32) * np.uint32(2654435761)
-    order = np.lexsort((scrambled, np.nan_to_num(histories.days, nan=np.inf), histories.owners))
-    kept = np.empty(len(order), bool)
-    kept[order] = histories.starts[1:][histories.owners] - np.arange(len(order)) <= LONGEST_HISTORY
-    return histories.where(kept)
+_PERSONAL: tuple[Slot, ...] = ("new", "again")
+# fmt: off
+DECLARED = [
+    table("ease", choices.ease, "similar_item", shortlist=1,
+          start={"whole": 0.2, "recent": 0, "fresh": 0, "last": 0, "browsed": 0}),
+    table("plain_ease", choices.plain_ease, "similar_item", start={"whole": 0, "recent": 0}),
+    table("count", choices.count, "similar_item", shortlist=0.3, start={"whole": 0.3}),
+    table("together", choices.together, "similar_item", shortlist=1,
+          start={"whole": 0.5, "recent": 0, "fresh": 0, "last": 0, "browsed": 0, "lukewarm": 0,
+                 "disliked": -1.5}),
+    table("two_steps", choices.two_steps, "similar_item", shortlist=0.7,
+          start={"whole": 0, "recent": 0, "fresh": 0, "last": 0, "disliked": -1.5}),
+    table("lately_together", choices.lately_together, "similar_item", "time", shortlist=0.5,
+          start={"whole": 0, "recent": 0}),
+    table("same_day", choices.same_day, "similar_item", "time", shortlist=0.3,
+          start={"whole": 0, "recent": 0, "last": 0}),
+    table("soon_after", choices.soon_after, "similar_item", "time", shortlist=0.3, slots=_PERSONAL,
+          start={"whole": 0, "recent": 0, "last": 0}),
+    table("then_next", choices.then_next, "similar_item", "time", shortlist=0.3, slots=_PERSONAL,
+          start={"recent": 0, "last": 0}),
+    table("same_order", choices.same_order, "similar_item", "baskets", shortlist=0.7,
+          start={"whole": 0.2, "recent": 0}),
+    table("order_ease", choices.order_ease, "similar_item", "baskets", shortlist=0.7,
+          start={"whole": 0.2, "recent": 0}),
+    table("browsed_together", choices.browsed_together, "similar_item", "browsing", shortlist=0.5,
+          start={"whole": 0.2, "browsed": 0}),
+    table("text", _sharpened(content.review_likeness), "similar_reviews", "text", shortlist=0.7,
+          likeness=1, start={"whole": 0.2, "recent": 0, "fresh": 0, "last": 0}),
+    table("text_then_together", _then_together(content.review_likeness), "similar_reviews", "text",
+          shortlist=0.4, start={"whole": 0, "recent": 0}),
+    table("titles", _sharpened(content.title_likeness), "similar_title", "titles", shortlist=0.4,
+          likeness=0.5, start={"whole": 0.2, "recent": 0, "browsed": 0}),
+    table("attributes", _sharpened(content.attribute_likeness), "shared_attribute", "attributes",
+          shortlist=0.5, likeness=1,
+          start={"whole": 0.3, "recent": 0, "last": 0, "browsed": 0, "lukewarm": 0, "disliked": -1.5}),
+    table("attributes_then_together", _then_together(content.attribute_likeness), "related_item",
+          "attributes", shortlist=0.3, start={"whole": 0, "recent": 0, "last": 0}),
+    table("links_to", content.links_to, "linked_item", "links", shortlist=1, likeness=0.5,
+          start={"whole": 0.3, "recent": 0}),
+    table("linked_from", content.linked_from, "linked_item", "links", shortlist=0.5,
+          likeness=0.5, start={"whole": 0}),
+    table("two_links", content.two_links, "related_item", "links", shortlist=0.7,
+          start={"whole": 0}),
+    table("same_aspect", aspects.same_aspect, "similar_item", "aspects", start={"whole": 0}),
+
+    user_table("own_words", content.own_words, "your_words", "text", slots=_PERSONAL),
+    user_table("liked_terms", aspects.liked_terms, "your_praise", "aspects", slots=_PERSONAL),
+    user_table("aspect_fit", aspects.aspect_fit, "aspect_fit", "aspects", slots=_PERSONAL),
+
+    vectors("broad_taste", choices.broad_taste, "similar_item", "factors",
+            start={"whole": 0, "recent": 0, "disliked": -2}),
+    vectors("fine_taste", choices.fine_taste, "similar_item", "factors",
+            start={"whole": 0, "recent": 0, "last": 0, "browsed": 0}),
+    vectors("taste_and_content", choices.taste_and_content, "similar_item", "factors content",
+            start={"whole": 0, "recent": 0, "last": 0}),
+    vectors("title_meaning", content.title_meaning, "similar_title", "titles",
+            start={"whole": 0, "recent": 0}),
+    period_vectors("same_period", demand.activity_by_period, "same_period", "time hindsight",
+                   slots=("new",), start={"whole": 0}),
+
+    repeat_fact("owned", sources.is_owned, start=-1.5),
+    repeat_fact("times_ordered", sources.times_ordered, start=4),
+    repeat_fact("share_of_orders", sources.share_of_orders, needs="repeats"),
+    repeat_fact("quantity", sources.quantity, needs="repeats"),
+    repeat_fact("last_orders", partial(sources.orders_decayed, factor=0.5), needs="repeats time"),
+    repeat_fact("recent_orders", partial(sources.orders_decayed, factor=0.9), needs="repeats time"),
+    repeat_fact("bought_lately", partial(sources.days_decayed, gaps=1), needs="repeats time"),
+    repeat_fact("bought_recently", partial(sources.days_decayed, gaps=6), needs="repeats time"),
+    repeat_fact("orders_since", sources.orders_since, needs="repeats time"),
+    repeat_fact("time_since_last", sources.time_since_last, needs="repeats time"),
+    repeat_fact("time_since_first", sources.time_since_first, needs="repeats time"),
+    repeat_fact("overdue", sources.overdue, needs="repeats time"),
+    own_fact("viewed", partial(sources.times_browsed, carted=False, lately=False), "viewed",
+             "browsing", 0.5, _PERSONAL),
+    own_fact("viewed_lately", partial(sources.times_browsed, carted=False, lately=True), "viewed",
+             "browsing time", 0, _PERSONAL),
+    own_fact("carted", partial(sources.times_browsed, carted=True, lately=False), "carted",
+             "browsing", 1, _PERSONAL),
+    own_fact("carted_lately", partial(sources.times_browsed, carted=True, lately=True), "carted",
+             "browsing time", 0, _PERSONAL),
+
+    item_fact("popularity", demand.popularity, "popular", start=0.3, opposite="niche"),
+    item_fact("buyers_activity", demand.buyers_activity, "popular"),
+    item_fact("trend_now", partial(demand.trend, half_life=0.004), "trending", "time"),
+    item_fact("trend_short", partial(demand.trend, half_life=0.015), "trending", "time"),
+    item_fact("trend_medium", partial(demand.trend, half_life=0.06), "trending", "time",
+              opposite="quiet"),
+    item_fact("trend_long", partial(demand.trend, half_life=0.2), "trending", "time"),
+    item_fact("trend_by_basket", partial(demand.trend_by_basket, half_life=0.04), "trending",
+              "time"),
+    item_fact("trend_among_returning", partial(demand.trend_among_returning, half_life=0.04),
+              "trending", "time"),
+    item_fact("browsing_trend", demand.browsing_trend, "trending", "time browsing"),
+    item_fact("age", demand.age, "trending", "time"),
+    item_fact("quiet_for", demand.quiet_for, "trending", "time"),
+    item_fact("season", demand.season, "trending", "time"),
+    item_fact("repeat_rate", demand.repeat_rate, "popular", "repeats"),
+    item_fact("mean_rating", demand.mean_rating, "rating", "ratings", 0.3, opposite="low_rating"),
+    item_fact("stars_short", demand.stars_short, "rating", "ratings", -2, is_fixed=True),
+
+    user_fact("length", sources.length),
+    user_fact("mainstream", sources.mainstream),
+    user_fact("idle_for", sources.idle_for, needs="time", slots=_PERSONAL),
+    user_fact("known_for", sources.known_for, needs="time", slots=_PERSONAL),
+    user_fact("basket_count", sources.basket_count, needs="time", slots=_PERSONAL),
+    user_fact("likes_new", sources.likes_new, needs="time"),
+    user_fact("loyalty", sources.loyalty, needs="repeats", slots=_PERSONAL),
+    user_fact("browsing_count", sources.browsing_count, needs="browsing", slots=_PERSONAL),
+    # Its weights are the networks' biases, and it must stay last.
+    user_fact("constant", sources.constant),
+]
+# fmt: on
+
+
+def declared_for(groups: set[str]) -> list[Declaration]:
+    """The declarations that a corpus with these groups can use."""
+    return [each for each in DECLARED if groups.issuperset(each.needs.split())]
+
+
+def signals_for(groups: set[str], slot: Slot) -> list[Signal]:
+    found = []
+    for each in declared_for(groups):
+        if slot not in each.slots:
+            continue
+        plain = Signal(each.form, each.name, None, each.reason, 0, each.is_fixed, each.opposite)
+        if not isinstance(each.start, Mapping):
+            found.append(plain._replace(start=each.start))
+            continue
+        for name, start in each.start.items():
+            _, needs, is_fixed, reason = WEIGHTINGS[name]
+            # A cart has no times and no ratings, so it has only one weighting.
+            if groups.issuperset(needs.split()) and (slot != "together" or name == "whole"):
+                changes = {"weighting": name, "start": start, "is_fixed": is_fixed}
+                found.append(plain._replace(**changes, reason=reason or each.reason))
+    return found

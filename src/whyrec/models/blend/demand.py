@@ -1,0 +1,167 @@
+"""Facts about items: how much they are chosen, when, by whom, and how they are rated."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyrec.models.blend import matrices
+from whyrec.models.blend.actions import basket_numbers
+from whyrec.models.blend.evidence import Evidence, chosen, owner_counts, owning
+from whyrec.models.blend.memo import memoised
+from whyrec.models.blend.sources import Background, Values, elapsed
+from whyrec.models.popular import shrunk_means
+from whyrec.ranking.histories import pair_keys
+
+PERIODS = 64
+# Below this mean rating an item loses score, whatever the networks say.
+BADLY_RATED = 2.8
+_CALENDAR_POINTS = 4 * PERIODS + 1
+_YEAR = 365.25
+
+
+@memoised
+def calendar(evidence: Evidence) -> NDArray[np.float64]:
+    days = owning(evidence).days
+    days = np.sort(days[~np.isnan(days)])
+    if not len(days):
+        return np.zeros(_CALENDAR_POINTS)
+    # A few mistyped dates far in the future do not move the present.
+    return np.asarray(days[(np.linspace(0, 0.999, _CALENDAR_POINTS) * len(days)).astype(int)])
+
+
+@memoised
+def ages(evidence: Evidence) -> NDArray[np.float32]:
+    """For each review and purchase, the share that came later. An undated one has a half."""
+    days = owning(evidence).days
+    return np.where(np.isnan(days), 0.5, elapsed(calendar(evidence), days)).astype(np.float32)
+
+
+@memoised
+def baskets(evidence: Evidence) -> NDArray[np.int64]:
+    return basket_numbers(owning(evidence))
+
+
+def background(evidence: Evidence) -> Background:
+    events = owning(evidence)
+    opens = np.flatnonzero(np.diff(baskets(evidence), prepend=-1))
+    gaps = np.diff(events.days[opens])[np.diff(events.owners[opens]) == 0]
+    gaps = gaps[gaps > 0]
+    first_days = np.full(evidence.item_count, calendar(evidence)[-1])
+    np.fmin.at(first_days, events.items, events.days)
+    usual_gap = np.array([np.median(gaps) if len(gaps) else 30.0])
+    return Background(calendar(evidence), usual_gap, popularity(evidence).astype("f"), first_days)
+
+
+def _totals(evidence: Evidence, weights: Values) -> Values:
+    return np.bincount(owning(evidence).items, weights, evidence.item_count)
+
+
+def _log_share(totals: Values) -> Values:
+    return np.log(totals / (totals.mean() + 1e-12) + 0.1)
+
+
+def popularity(evidence: Evidence) -> Values:
+    return np.log1p(owner_counts(evidence))
+
+
+def buyers_activity(evidence: Evidence) -> Values:
+    lengths = np.diff(chosen(evidence).indptr)
+    activity = np.log(np.maximum(lengths, 1))
+    activity -= activity.sum() / max(np.count_nonzero(lengths), 1)
+    return np.asarray(chosen(evidence).T @ activity / (owner_counts(evidence) + 1))
+
+
+def trend(evidence: Evidence, half_life: float) -> Values:
+    """`half_life` is a share of the shop's rows."""
+    return _log_share(_totals(evidence, np.exp2(ages(evidence) / -half_life)))
+
+
+def trend_by_basket(evidence: Evidence, half_life: float) -> Values:
+    """A large basket counts for no more than a small one."""
+    sizes = np.bincount(baskets(evidence))[baskets(evidence)]
+    return _log_share(_totals(evidence, np.exp2(ages(evidence) / -half_life) / sizes))
+
+
+def trend_among_returning(evidence: Evidence, half_life: float) -> Values:
+    """Lists are made for customers with a history, who need not choose as newcomers do."""
+    owners, numbers = owning(evidence).owners, baskets(evidence)
+    earlier = (
+        numbers - numbers[np.searchsorted(owners, np.arange(len(evidence.actions.users))[owners])]
+    )
+    return _log_share(
+        _totals(evidence, np.exp2(ages(evidence) / -half_life) * np.minimum(earlier, 4))
+    )
+
+
+def browsing_trend(evidence: Evidence) -> Values:
+    events = evidence.actions.events.at(~evidence.actions.is_owning())
+    weights = np.exp2(elapsed(calendar(evidence), events.days) / -0.03)
+    return _log_share(np.bincount(events.items, weights, evidence.item_count))
+
+
+def age(evidence: Evidence) -> Values:
+    oldest = np.zeros(evidence.item_count, np.float32)
+    np.maximum.at(oldest, owning(evidence).items, ages(evidence))
+    return np.log(oldest + 0.01)
+
+
+def quiet_for(evidence: Evidence) -> Values:
+    newest = np.ones(evidence.item_count, np.float32)
+    np.minimum.at(newest, owning(evidence).items, ages(evidence))
+    return np.log(newest + 0.01)
+
+
+def season(evidence: Evidence) -> Values:
+    """How an item's share of demand changed from the months before this date to those after it,
+    in earlier years.
+    """
+    years = np.nan_to_num(calendar(evidence)[-1] - owning(evidence).days) / _YEAR
+    after = (np.round(years) - years) * (years > 0.5)
+    coming, past = (_totals(evidence, (side > 0) & (side < 0.25)) for side in (after, -after))
+    growth = (coming.sum() + 1) / (past.sum() + 1)
+    return np.asarray(np.log((coming / growth**0.5 + 3) / (past * growth**0.5 + 3)) * past.any())
+
+
+def activity_by_period(evidence: Evidence) -> Values:
+    """How far each item's share of the demand in each period is above its usual share."""
+    events = owning(evidence).at(~np.isnan(owning(evidence).days))
+    shape = evidence.item_count, PERIODS
+    counts = matrices.from_pairs(events.items, periods_of(calendar(evidence), events.days), shape)
+    smoothed = counts @ np.exp(-np.abs(np.arange(PERIODS)[:, None] - np.arange(PERIODS)))
+    shares = smoothed / (smoothed.mean(axis=0) + 1e-12) + 0.1
+    return np.log(shares / shares.mean(axis=1, keepdims=True))
+
+
+def periods_of(calendar: NDArray[np.float64], days: Values) -> NDArray[np.int32]:
+    return np.minimum(elapsed(calendar, days) * PERIODS, PERIODS - 1).astype(np.int32)
+
+
+@memoised
+def _stars(evidence: Evidence) -> tuple[Values, float]:
+    data, rows = evidence.data, evidence.review_rows
+    return shrunk_means(data.row_items[rows], data.row_ratings[rows], evidence.item_count)
+
+
+def mean_rating(evidence: Evidence) -> Values:
+    means, overall = _stars(evidence)
+    return means - overall
+
+
+def stars_short(evidence: Evidence) -> Values:
+    """How far a badly rated item's mean is below `BADLY_RATED`."""
+    return np.asarray(
+        np.maximum(BADLY_RATED - _stars(evidence)[0], 0) * ("ratings" in evidence.has)
+    )
+
+
+def repeat_rate(evidence: Evidence) -> Values:
+    """How often those who had the item, and ordered again, ordered it again."""
+    events, numbers = owning(evidence), baskets(evidence)
+    lines = np.unique(pair_keys(numbers, events.items), return_index=True)[1]
+    firsts = np.unique(pair_keys(events.owners, events.items), return_index=True)[1]
+    later_baskets = numbers[np.searchsorted(events.owners, events.owners[firsts], "right") - 1]
+    chances = np.sqrt(later_baskets - numbers[firsts])
+    count = evidence.item_count
+    repeats = np.bincount(events.items[lines], minlength=count) - owner_counts(evidence)
+    chances = np.bincount(events.items[firsts], chances, count)
+    usual = (repeats.sum() + 1) / (chances.sum() + 1)
+    return np.log((repeats / usual + 3 / usual) / (chances + 3 / usual))
