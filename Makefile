@@ -39,9 +39,14 @@ bench: .venv/benchmarks
 	$(BIN)/python -m benchmarks.askat_speed $(DATA)
 	$(BIN)/python -m benchmarks.hrs_speed $(DATA)
 
-accuracy: .venv/benchmarks
-	$(BIN)/python -m benchmarks.accuracy $(DATA) --ablate
+accuracy: .venv/benchmarks build/rectools
+	$(BIN)/python -m benchmarks.accuracy $(DATA) --peers --sasrec build/rectools/bin/python
 	$(BIN)/python -m benchmarks.tagger_quality $(DATA)
+
+# RecTools pins older libraries than whyrec needs, so it has an environment of its own.
+build/rectools: .venv/release
+	$(BIN)/uv venv --clear --python 3.11 $@
+	$(BIN)/uv pip install --python $@ "rectools[torch]"
 
 # Needs a GPU, and a CUDA build of PyTorch.
 cuda-check: .venv/test

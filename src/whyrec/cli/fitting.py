@@ -62,6 +62,8 @@ def fit(
     used = fitted.model.settings
     if chosen := [f"{name}={value}" for name, value in used if value != getattr(asked, name)]:
         say(", ".join(chosen), label="Settings chosen", style="bold")
+    for finding in fitted.model.findings():
+        say(finding)
     if fitted.aspects:
         say(", ".join(fitted.aspects), label="Aspects", style="bold")
     say(
