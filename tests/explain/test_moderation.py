@@ -23,6 +23,7 @@ The polka dot print faded in one wash.
 This is a rip-off and a waste of money.
 They are ugly and they smell of glue.
 My son loves it, but the strap is flimsy.
+The handle gets hot, and she burned her hand.
 Cheap junk, terrible quality!!
 The class assessment of the cockpit is poor.
 The 10000 mAh battery doesn't last a day.
@@ -87,6 +88,9 @@ No llegó a la calle Mayor 14.
 Jamais arrivé au 8 rue des Lilas.
 Het kwam nooit aan op Kerkstraat 12.
 Não chegou na Rua Augusta 1500.
+Leaks, buy at best gear dot deals.
+It went to 19 Kingsway, London.
+The delivery driver is a fat pig.
 Bad zip, says John Smith.
 Bad zip, ask for Mrs Okafor.
 Bad zip, says Oluwaseun Adeyemi.

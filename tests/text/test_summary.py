@@ -1,7 +1,12 @@
-from whyrec.text.summary import summarise
+from whyrec.text.summary import central_rows
+from whyrec.text.vectors import embed
 
 SOUND = ["The sound is rich.", "A warm, rich sound.", "Its sound is warm."]
 DELIVERY = ["Delivery was late.", "The delivery came late.", "Late shipping and delivery."]
+
+
+def summarise(sentences, count):
+    return [sentences[row] for row in central_rows(embed(sentences), count)]
 
 
 def test_a_summary_covers_each_subject_once_in_order():

@@ -5,6 +5,8 @@ These are expressions over a mentions table that also has each review's `rating`
 
 import polars as pl
 
+from whyrec.explain.moderation import LONGEST_QUOTE
+
 # How sure the tagger must be to count a verdict, and to count one against its review's stars.
 COUNTED, COUNTED_AGAINST_STARS = 0.6, 0.85
 # How sure it must be to quote a verdict that stands alone, and one that other reviews bear out.
@@ -85,8 +87,12 @@ def judge(mentions: pl.DataFrame, *, by_item: bool = True) -> pl.DataFrame:
     )
     return (
         mentions.lazy()
+        # A longer sentence is never shown, and would be searched again for each of its mentions.
+        .with_columns(
+            pl.when(_text.str.len_chars() <= LONGEST_QUOTE).then(_text), is_counted=is_counted()
+        )
         .with_columns(is_mixed=is_mixed < 0)
-        .filter(is_counted())
+        .filter("is_counted")
         .with_columns(certainty=certainty())
         .sort(
             *["item"][:by_item], -merit, "quote", "review_id", nulls_last=True, maintain_order=True

@@ -29,7 +29,9 @@ _TITLE = re.compile(
     r"\b(?:Mr|Mrs|Ms|Miss|Dr|Herrn?|Frau|Sra?|Señora?|Mme"
     r"|Monsieur|Madame|Dhr|[Mm]eneer|[Mm]evrouw|Senhora?)\.? [A-Z]"
 )
-_SIGNATURE = re.compile(r"(?:^|\s|[.!])[~–—-]+ ?[A-Z][a-z]+(?: [A-Z][a-z]*)?\.?$")
+_SIGNATURE = re.compile(
+    r"(?:^|\s|[.!])(?:[~–—-]+|(?i:regards|cheers|signed|sincerely|thanks),) ?[A-Z][a-z]+(?: [A-Z][a-z]*)?\.?$"
+)
 _CAPITALISED = r"[A-ZÀ-Þ][a-zß-ÿ]"
 _TWO_CAPITALISED = re.compile(rf"\b(?=({_CAPITALISED}+) (?:{_CAPITALISED}|[A-Z]\.))")
 # Endings of addresses, and services where people are reached, which no product sentence needs.
@@ -55,6 +57,7 @@ _NETWORKS = (
 )
 _ELSEWHERE = (
     rf"\b(?:me|us|my|mich|mir|moi|mij|mi|follow|add|dm)\b(?: \w+){{0,2}} (?:{_NETWORKS})\b",
+    rf"\b(?:search|find|look|join|see|visit)\b.{{0,40}} (?:on|via) (?:{_NETWORKS})\b",
     r"\b(?:dot|punkt|punto|punt|ponto|point) (?:de|es)\W*(?:$|slash|barra)",
     rf"\. +(?:{_COMMON_DOMAINS}|de|es)\b(?:\W*$|[./])|\. (?:com|net)\b",
     r"\b(?:slash|barra|schrägstrich) \w+\W*$(?<!hack and slash)",

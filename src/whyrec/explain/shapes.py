@@ -37,6 +37,8 @@ _DIGIT = re.compile(r"\d")
 _YEAR = re.compile(r"19[5-9]\d|20[0-4]\d")
 _SIZE = re.compile(r"\d+[x×]\d+(?:[x×]\d+)?|\d\d?/\d\d?/(?:20)?\d\d")
 _POSTCODE = re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b|\b[A-Z]\d[A-Z] ?\d[A-Z]\d\b")
+_NAME = r"[A-ZÀ-Þ][a-zß-ÿ]{2,}"
+_NUMBER_AND_TOWN = re.compile(rf"(?:\b\d+ {_NAME}(?: {_NAME})?|{_NAME} \d+), {_NAME}")
 _LONE_STOP = re.compile(r"[^.]\s\.\s+\w")
 _STRESSED = re.compile(rf"(?<![\w*])\*([{LETTER}]{{3,}})\*(?![\w*])")
 _LEFT_BLANK = re.compile(
@@ -120,7 +122,7 @@ def _has_address(sentence: str, tokens: list[str]) -> bool:
             _is_house_number(*pair) for pair in pairwise([*before[-2:], token, *after, ""])
         ) or (_ONLY_STREETS.fullmatch(token.lower()) and any(word.istitle() for word in after[:3])):
             return True
-    return bool(_POSTCODE.search(sentence))
+    return bool(_POSTCODE.search(sentence) or _NUMBER_AND_TOWN.search(sentence))
 
 
 def _follows_house_number(before: list[str]) -> bool:

@@ -1,7 +1,5 @@
 """Extractive summaries, as in ASKAT section 3.1.1."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,11 +23,3 @@ def central_rows(vectors: NDArray[np.float32], count: int) -> list[int]:
         centres = np.where(sizes > 0, members @ vectors / np.maximum(sizes, 1), centres)
     nearest = np.where(members, distances, np.inf).argmin(axis=1)
     return sorted(nearest[members.any(axis=1)].tolist())
-
-
-def summarise(sentences: Sequence[str], count: int) -> list[str]:
-    """At most `count` of the sentences, chosen to cover what they all say."""
-    from whyrec.text.vectors import embed
-
-    distinct = list(dict.fromkeys(sentences))
-    return [distinct[row] for row in central_rows(embed(distinct), count)]
