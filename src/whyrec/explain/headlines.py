@@ -22,8 +22,13 @@ LEAST_CREDIT, BESIDE_THE_GREATEST = 0.08, 0.6
 SOURCES_WEIGHED = 3
 LONGEST_TITLE = 70
 WELL_RATED, ENOUGH_CUSTOMERS = 4.0, 3
-# The parts of a score that the request asked for, and the headline for each.
-_REQUESTS = {"cares_about": "cared_for", "wanted_attribute": "wanted"}
+# The parts of a score that are about the item itself, and the headline for each.
+_DIRECT = {
+    "cares_about": "cared_for",
+    "wanted_attribute": "wanted",
+    "carted": "carted",
+    "viewed": "viewed",
+}
 _MAKERS = re.compile(
     r"brand|mar[ck][ae]|marque|merk|manufacturer|hersteller|developer|publisher|author"
 )
@@ -57,7 +62,7 @@ class Headlines:
     purchase_days: Mapping[int, Sequence[float]]
     """When the customer bought an item, once for each order. NaN where that is unknown."""
     praise_for: Callable[[int, Part], int]
-    """How many of an item's reviews speak for what a part of the request asked for."""
+    """How many of an item's reviews speak for what a part of the request own_parts for."""
     _facts: dict[int, Facts] = field(default_factory=dict)
     _written: set[str] = field(default_factory=set)
     _uses: dict[object, int] = field(default_factory=lambda: defaultdict(int))
@@ -67,7 +72,7 @@ class Headlines:
         parts, values = contributions
         kinds = [part.kind for part in parts]
         floors = (LEAST_CREDIT * np.maximum(values, 0).sum(axis=1)).tolist()
-        requests = [i for i, kind in enumerate(kinds) if kind in _REQUESTS]
+        direct = [i for i, kind in enumerate(kinds) if kind in _DIRECT]
         is_alike = "alike" in kinds
         credited = [
             self._credited(*row) for row in zip(items, _sources(contributions), floors, strict=True)
@@ -78,8 +83,8 @@ class Headlines:
         for row, (item, sources) in enumerate(zip(items, credited, strict=True)):
             ties = [(s, "alike" if is_alike else self.wording.tie(s)) for s in sources]
             ties.sort(key=lambda tie: self._uses[tie[0]])
-            asked = [parts[i] for i in requests if values[row, i] > floors[row]]
-            for text, source, features in self._candidates(item, ties, asked, row + 1):
+            own_parts = [parts[i] for i in direct if values[row, i] > floors[row]]
+            for text, source, features in self._candidates(item, ties, own_parts, row + 1):
                 if text not in self._written:
                     self._written.add(text)
                     for used in (source, *features):
@@ -99,19 +104,20 @@ class Headlines:
         ]
 
     def _candidates(
-        self, item: int, ties: list[tuple[int, str]], asked: list[Part], rank: int
+        self, item: int, ties: list[tuple[int, str]], own_parts: list[Part], rank: int
     ) -> Iterator[tuple[str, int | None, Sequence[str]]]:
         """True sentences, the most telling first, each with the source and features it names."""
         said, own = messages(self.wording.language), self._facts[item]
         lines, title = said["headlines"], _short(own.title)
-        for part in asked:
-            count = self.praise_for(item, part)
-            if count > 1 or (part.attribute and "=" not in part.attribute):
-                words = {"count": count, "title": title or said["words"]["this"]}
-                line = lines[_REQUESTS[part.kind]].format(**part._asdict(), **words)
-                yield line, None, ()
+        this = title or said["words"]["this"]
         if days := self.purchase_days.get(item):
-            yield self._habit(days, title or said["words"]["this"]), None, ()
+            yield self._habit(days, this), None, ()
+        for part in own_parts:
+            count = self.praise_for(item, part) if part.aspect else 0
+            # A request for "name=value" would show the column's name.
+            if count > 1 or (part.aspect is None and "=" not in (part.attribute or "")):
+                line = lines[_DIRECT[part.kind]]
+                yield line.format(**part._asdict(), count=count, title=this), None, ()
 
         praised = sorted(own.praised, key=lambda praise: self._uses[praise.key] // 2)
         openings = []

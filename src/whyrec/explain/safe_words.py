@@ -29,9 +29,8 @@ _TITLE = re.compile(
     r"\b(?:Mr|Mrs|Ms|Miss|Dr|Herrn?|Frau|Sra?|Señora?|Mme"
     r"|Monsieur|Madame|Dhr|[Mm]eneer|[Mm]evrouw|Senhora?)\.? [A-Z]"
 )
-_SIGNATURE = re.compile(
-    r"(?:^|\s|[.!])(?:[~–—-]+|(?i:regards|cheers|signed|sincerely|thanks),) ?[A-Z][a-z]+(?: [A-Z][a-z]*)?\.?$"
-)
+_SIGN_OFF = r"[~–—-]+|(?i:regards|cheers|signed|sincerely|thanks),"
+_SIGNATURE = re.compile(rf"(?:^|\s|[.!])(?:{_SIGN_OFF}) ?[A-Z][a-z]+(?: [A-Z][a-z]*)?\.?$")
 _CAPITALISED = r"[A-ZÀ-Þ][a-zß-ÿ]"
 _TWO_CAPITALISED = re.compile(rf"\b(?=({_CAPITALISED}+) (?:{_CAPITALISED}|[A-Z]\.))")
 # Endings of addresses, and services where people are reached, which no product sentence needs.
