@@ -26,7 +26,7 @@ from whyrec.query.overview import Overview, overview
 from whyrec.query.quotes import Quotes
 from whyrec.query.ranker import Ranker, Ranking, slot_for
 from whyrec.query.slots import Filters, Page, Slots
-from whyrec.ranking import Repeats
+from whyrec.ranking import Histories, Lists, Repeats
 from whyrec.store.journal import Journal
 from whyrec.store.snapshot import Snapshot
 
@@ -186,6 +186,12 @@ class Recommender:
             return lists
         parts = self.live, self._ranker, self.opinions, self._cards
         return mailing.with_explanations(lists, *parts, repeats, language_code(language))
+
+    def lists(
+        self, histories: Histories, k: int, allowed: Mask, repeats: Repeats = "exclude"
+    ) -> Lists:
+        """For evaluation: the lists for these histories, as arrays of the model's item numbers."""
+        return bulk.ranked(self._ranker.scorer(slot_for(repeats)), histories, k, allowed, repeats)
 
     def allowed(
         self,
