@@ -11,6 +11,7 @@ import typer
 
 from whyrec import progress
 from whyrec.cli import (
+    asking,
     aspects,
     changing,
     demo,
@@ -27,7 +28,7 @@ from whyrec.cli.terminal import ProgressBars, allow_any_text, say, warn
 from whyrec.errors import WhyrecError, WhyrecWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-_EVERYDAY = (demo, fitting, recommending, reading, aspects, serving, report, changing)
+_EVERYDAY = (demo, fitting, recommending, asking, reading, aspects, serving, report, changing)
 for module in (*_EVERYDAY, evaluating, study, links):
     app.add_typer(module.commands)
 

@@ -55,13 +55,16 @@ def recommend(
     filters: Filters,
     user: User = None,
     k: Count = 10,
+    need: Annotated[
+        str | None, Option(metavar="TEXT", help="What it is for, such as 'light, and not noisy'.")
+    ] = None,
     liked: Liked = None,
     disliked: Disliked = None,
     cares_about: Annotated[
-        list[str] | None, Option(metavar="NAME", help="An aspect or attribute to favour.")
+        list[str] | None, Option(metavar="NAME", help="An aspect, attribute or wish to favour.")
     ] = None,
     avoids: Annotated[
-        list[str] | None, Option(metavar="NAME", help="An aspect or attribute to steer away from.")
+        list[str] | None, Option(metavar="NAME", help="The same, to steer away from.")
     ] = None,
     repeats: Annotated[
         Literal["exclude", "include", "only"], Option(help="What they have bought or reviewed.")
@@ -85,7 +88,7 @@ def recommend(
     if all_users or output or explained or cluster is not None:
         if not (all_users and output):
             raise InputError("To write every user's list, give both --all-users and --output FILE.")
-        if any([user, liked, disliked, cares_about, avoids, diversity, offset, as_json]):
+        if any([user, need, liked, disliked, cares_about, avoids, diversity, offset, as_json]):
             raise InputError(
                 "--all-users takes only --output, -k, --repeats, --explain, --language, --cluster "
                 "and filters."
@@ -98,6 +101,7 @@ def recommend(
     result = model.recommend(
         user,
         k,
+        need=need,
         liked=liked or (),
         disliked=disliked or (),
         cares_about=cares_about or (),
@@ -109,7 +113,9 @@ def recommend(
         **filters.arguments(),
     )
     filters.warn_of_slips(model)
-    _show(cards.heading_for(result), result, as_json)
+    for wish in result.unmatched:
+        warn(f"No review or description speaks of {wish!r}.")
+    _show(f"For the need “{need}”" if need else cards.heading_for(result), result, as_json)
 
 
 @commands.command()

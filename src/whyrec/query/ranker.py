@@ -131,6 +131,16 @@ class Ranker:
         """Enough to explain a list that has been ranked already."""
         return self._of_history(user, self._live.history(user), slot)
 
+    def named_and_free(self, preferences: list[str]) -> tuple[list[str], list[str]]:
+        """Those that name an aspect or an attribute's value, and the rest, which are free text."""
+        named = [
+            name
+            for name in preferences
+            if self._opinions.aspect_named(name) is not None
+            or self._catalogue.attributes.having(name).any()
+        ]
+        return named, [name for name in preferences if name not in named]
+
     def steer(self, ranking: Ranking, cares_about: list[str], avoids: list[str]) -> None:
         """Apply the request's dislikes and preferences."""
         if not (ranking.disliked or cares_about or avoids):

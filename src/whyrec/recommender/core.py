@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -32,7 +33,10 @@ from whyrec.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from whyrec.live.rows import ItemChange, PostedEvent, PostedReview, Rows
+    from whyrec.query.asking import Asking
+    from whyrec.query.wishes import Wishes
     from whyrec.recommender.writer import Writer
+    from whyrec.search.results import Answer, Trends
 
 
 class Recommender:
@@ -65,6 +69,7 @@ class Recommender:
         user: Id | None = None,
         k: int = 10,
         *,
+        need: str | None = None,
         liked: Sequence[Id] = (),
         disliked: Sequence[Id] = (),
         cares_about: Sequence[str] = (),
@@ -80,7 +85,8 @@ class Recommender:
         """The best `k` products for a user, after the first `offset`, with reasons and quotes.
 
         `liked` and `disliked` add to the user's history, or are all of a visitor's.
-        `cares_about` and `avoids` name aspects or attribute values. `repeats` is "exclude",
+        `need` is free text, such as "light, and not noisy", and lists only products that meet it.
+        `cares_about` and `avoids` take aspects, attributes or free text. `repeats` is "exclude",
         "include" or "only", for what they have bought or reviewed. `where`, `only` and `exclude`
         filter before the list is cut: `where` is as `{"brand": "Boss", "price": {"max": 20}}`, or
         as `["brand=Boss", "price<=20"]`. `diversity` goes from 0 to 1. `language` is the
@@ -89,7 +95,16 @@ class Recommender:
         page, filters = Page(k, offset), Filters(where, only, exclude)
         ranking = self._rank(user, repeats, liked, disliked)
         ranking.language = language_code(language)
-        self._ranker.steer(ranking, id_texts(cares_about), id_texts(avoids))
+        (liking, wanted), (shunning, unwanted) = (
+            self._ranker.named_and_free(id_texts(names)) for names in (cares_about, avoids)
+        )
+        self._ranker.steer(ranking, liking, shunning)
+        if need is not None or wanted or unwanted:
+            wishes = self._wishes(need, wanted, unwanted)
+            wishes.steer(ranking)
+            return wishes.shown_on(
+                self._slots.best(ranking, page, filters, repeats, diversity), ranking.language
+            )
         return self._slots.best(ranking, page, filters, repeats, diversity)
 
     def similar(
@@ -248,6 +263,29 @@ class Recommender:
         )
         return found.page(None if place is None else self.catalogue.ids[place], page.k, page.offset)
 
+    def ask(self, question: str, item: Id | None = None, k: int = 5) -> "Answer":
+        """The `k` sentences of an item's reviews that best answer a question.
+
+        Without `item`, it lists the `k` products of which this is said most.
+        """
+        self.catch_up()
+        return self._asking.ask(question, item, Page(k).k)
+
+    def trends(
+        self,
+        since: Moment | None = None,
+        *,
+        until: Moment | None = None,
+        item: Id | None = None,
+        k: int = 20,
+    ) -> "Trends":
+        """The complaints whose share of a product's reviews has changed, the surest first.
+
+        Reviews from `since` to `until`, both included, are compared with the earlier ones.
+        """
+        self.catch_up()
+        return self._asking.trends(Period.of(since, until), item, Page(k).k)
+
     def search(self, query: str, k: int = 10, offset: int = 0) -> list[Listing]:
         """Products with every word of `query` in their title or id, the most chosen first."""
         self.catch_up()
@@ -399,6 +437,7 @@ class Recommender:
         """Do now the work that the first requests and posts would otherwise wait for."""
         for part in (self.model, self.live, self.opinions, self.catalogue.attributes, self._writer):
             part.warm()
+        self._asking.warm()
         user, item = self.data.user_ids[0], self.catalogue.ids[0]
         self.recommend()
         self.recommend(user, liked=[item])
@@ -411,6 +450,18 @@ class Recommender:
 
         self.catch_up()
         return Writer(self.live, self.catalogue, self.refresh)
+
+    @cached_property
+    def _asking(self) -> "Asking":
+        # Imported late, since a plain list has no use for the search libraries.
+        from whyrec.query.asking import Asking
+
+        return Asking(self.live, self.catalogue, self.opinions)
+
+    def _wishes(self, need: str | None, cares_about: list[str], avoids: list[str]) -> "Wishes":
+        from whyrec.query.wishes import Wishes
+
+        return Wishes(self._asking, self.data.item_count, need, cares_about, avoids)
 
     def _rank(
         self,

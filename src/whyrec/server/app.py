@@ -23,6 +23,7 @@ from whyrec.data.identity import digest
 from whyrec.errors import WhyrecError
 from whyrec.experiments.arms import Experiment
 from whyrec.server.access import PublicAccess
+from whyrec.server.asking import asking_routes
 from whyrec.server.guard import Guard
 from whyrec.server.lists import list_routes
 from whyrec.server.measuring import measuring_routes
@@ -62,6 +63,7 @@ def create_app(
     for router in (
         list_routes(service),
         reading_routes(service),
+        asking_routes(service),
         writing_routes(service, metrics),
         measuring_routes(service, public.signing_secret if public else None),
     ):

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -49,6 +50,8 @@ class Snapshot:
     scan_reviews: Callable[[], pl.LazyFrame]
     scan_mentions: Callable[[], pl.LazyFrame]
     read_aspects: Callable[[], list[Aspect]]
+    search_files: Callable[[], Mapping[str, bytes]]
+    """The index of the reviews' sentences, as it is stored."""
     merged_until: int = 0
     """The stamp of the last change in the journal that the fit took in."""
     exported_at: int = 0
@@ -65,10 +68,20 @@ class Snapshot:
             data.corpus.reviews.lazy,
             lambda: data.features.mentions.lazy(),
             lambda: data.features.aspects,
+            cache(lambda: _search_files(data)),
         )
 
     def read_corpus(self) -> Corpus:
         return replace(self.data.corpus, reviews=self.scan_reviews().collect())
+
+
+def _search_files(data: TrainingData) -> dict[str, bytes]:
+    reviews = data.corpus.reviews
+    if not (reviews["title"].count() or reviews["text"].count()):
+        return {}
+    from whyrec.search.indexing import index_reviews
+
+    return index_reviews(reviews, data.features.mentions).to_files()
 
 
 def snapshot_files(snapshot: Snapshot) -> Iterator[tuple[str, bytes]]:
@@ -98,6 +111,7 @@ def snapshot_files(snapshot: Snapshot) -> Iterator[tuple[str, bytes]]:
     yield "reviews.parquet", _parquet(snapshot.scan_reviews().select(stored))
     mentions = snapshot.scan_mentions().sort("item", maintain_order=True)
     yield "mentions.parquet", _parquet(mentions, _MENTIONS_A_GROUP)
+    yield from snapshot.search_files().items()
 
 
 def _parquet(table: pl.LazyFrame, rows_a_group: int | None = None) -> bytes:
@@ -142,6 +156,7 @@ def read_snapshot(pointer: Pointer, files: dict[str, Path]) -> Snapshot:
     data = TrainingData(corpus, wanted_aspects=stored_aspects(manifest, "wanted_aspects") or None)
     data.user_ids = scan_table(files, "users").collect()["user"]
     aspects = stored_aspects(manifest, "aspects")
+    index = {name: path.read_bytes() for name, path in files.items() if name.startswith("search-")}
     return Snapshot(
         Recipe(**manifest["recipe"]),
         read_model(manifest, files),
@@ -149,6 +164,7 @@ def read_snapshot(pointer: Pointer, files: dict[str, Path]) -> Snapshot:
         reviews.lazy,
         mentions.lazy,
         lambda: aspects,
+        lambda: index,
         int(manifest["merged_until"]),
         int(manifest["exported_at"]),
         pointer.version,
