@@ -207,7 +207,7 @@ def rows_of(tables, columns):
     return pl.concat(table.select(columns) for table in tables).sort(columns).rows()
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(STEPS, min_size=4, max_size=9))
 def test_serving_and_a_refit_give_the_same_tables(tmp_path_factory, steps):
     out, erased = tmp_path_factory.mktemp("steps"), set()

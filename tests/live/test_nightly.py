@@ -30,6 +30,12 @@ def test_a_truncated_export_is_refused_unless_forced(quick_fit, shop, folder, cu
     assert quick_fit(**export, out=folder, force=True).version == 2
 
 
+def test_taking_much_down_on_purpose_is_no_truncation(quick_fit, shop, folder):
+    is_kept = pl.int_range(pl.len()) % 2 == 0
+    reviews, items = (table.with_columns(published=is_kept) for table in shop)
+    assert len(quick_fit(reviews, items=items, out=folder).recommend(k=100)) == len(items) // 2
+
+
 def test_a_rollback_returns_to_the_last_model_with_every_post(quick_fit, shop, model, folder):
     before = model.recommend_all()
     with pytest.raises(whyrec.StoreError, match="no earlier version"):

@@ -14,30 +14,28 @@ from whyrec.store.changes import Change
 MOST_SHARE_LOST, FEWEST_ROWS_LOST = 0.25, 10
 
 
-def refuse_if_truncated(new: Corpus, old: Corpus) -> None:
-    before, after = _sizes(old), _sizes(new)
-    for name in after:
-        lost = before.get(name, 0) - after[name]
-        if lost >= FEWEST_ROWS_LOST and lost > MOST_SHARE_LOST * before[name]:
+def refuse_if_truncated(export: Corpus, merged: Corpus, old: Corpus) -> None:
+    """Rows that the export holds and marks as withheld, cancelled or unpublished are not lost."""
+    purchases, old_purchases = (int((c.events["event"] == "purchase").sum()) for c in (merged, old))
+    sizes = {
+        "reviews": (len(merged.reviews) + len(export.withheld), len(old.reviews)),
+        "purchases": (purchases + len(export.cancelled), old_purchases),
+        "views, clicks and carts": (
+            len(merged.events) - purchases,
+            len(old.events) - old_purchases,
+        ),
+    }
+    if not export.aliases.is_empty():
+        was_listed = pl.col("item").is_in(old.aliases["item"].implode())
+        published = old.items.filter(was_listed, pl.col("published").ne_missing(False))
+        sizes["listed products"] = export.aliases["item"].n_unique(), len(published)
+    for name, (after, before) in sizes.items():
+        if before - after >= FEWEST_ROWS_LOST and before - after > MOST_SHARE_LOST * before:
             raise InputError(
-                f"The new model would have {after[name]:,} {name} where the live one has "
-                f"{before[name]:,}, so the export may be cut short, and nothing was changed. "
+                f"The new model would have {after:,} {name} where the live one has {before:,}, "
+                "so the export may be cut short, and nothing was changed. "
                 "If that is right, use --force (force=True in Python)."
             )
-
-
-def _sizes(corpus: Corpus) -> dict[str, int]:
-    purchases = int((corpus.events["event"] == "purchase").sum())
-    sizes = {
-        "reviews": len(corpus.reviews),
-        "purchases": purchases,
-        "views, clicks and carts": len(corpus.events) - purchases,
-    }
-    if not corpus.aliases.is_empty():
-        is_listed = pl.col("item").is_in(corpus.aliases["item"].implode())
-        published = corpus.items.filter(is_listed, pl.col("published").ne_missing(False))
-        sizes["published products"] = len(published)
-    return sizes
 
 
 def with_dropped_products(export: Corpus, old: Corpus, posted: Collection[str] = ()) -> Corpus:

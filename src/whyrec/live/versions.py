@@ -33,12 +33,13 @@ def fit_into(
     with folders.one_fit_at_a_time(folder):
         journal, old = Journal(folder), _saved(folder)
         changes = journal.since()
+        given = export
         if old is not None:
             posted = {change.item for change in changes}
-            export = exports.with_dropped_products(export, old.data.corpus, posted)
+            export = exports.with_dropped_products(given, old.data.corpus, posted)
         corpus = training.merged(export, changes, exported_at=_last(changes))
         if old is not None and not force:
-            exports.refuse_if_truncated(corpus, old.data.corpus)
+            exports.refuse_if_truncated(given, corpus, old.data.corpus)
         data = training.data_of_export(corpus, changes, prepare, recipe.own_mentions)
         snapshot = training.train(data, recipe, device, FolderCheckpoints(folder))
         snapshot = replace(snapshot, merged_until=_last(changes))
@@ -69,7 +70,7 @@ def refitted(
 def save(snapshot: Snapshot, journal: Journal, folder: Path, force: bool) -> None:
     with folders.one_fit_at_a_time(folder):
         target, old = Journal(folder), _saved(folder)
-        export = None
+        given, export = snapshot.data.corpus, None
         if target.path != journal.path:
             if old is not None:
                 snapshot = _with_dropped_products(snapshot, old)
@@ -80,7 +81,7 @@ def save(snapshot: Snapshot, journal: Journal, folder: Path, force: bool) -> Non
         if old is not None and not force:
             pending = target.since(snapshot.merged_until)
             corpus = training.merged(snapshot.read_corpus(), pending, snapshot.exported_at)
-            exports.refuse_if_truncated(corpus, old.data.corpus)
+            exports.refuse_if_truncated(given, corpus, old.data.corpus)
         if export is not None:
             target.take_from(journal)
         changes = target.since(snapshot.merged_until)
