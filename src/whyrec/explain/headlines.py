@@ -45,7 +45,9 @@ class Facts(NamedTuple):
     """What is true of a product, whoever asks."""
 
     title: str | None
-    praised: Sequence[Praised]
+    """As `short_title` gives it."""
+    praised: Mapping[str, Praised]
+    """By key, the most telling first."""
     customers: int = 0
     ratings: int = 0
     mean_rating: float = 0.0
@@ -62,7 +64,7 @@ class Headlines:
     purchase_days: Mapping[int, Sequence[float]]
     """When the customer bought an item, once for each order. NaN where that is unknown."""
     praise_for: Callable[[int, Part], int]
-    """How many of an item's reviews speak for what a part of the request own_parts for."""
+    """How many of an item's reviews speak for what a part of the request asked for."""
     _facts: dict[int, Facts] = field(default_factory=dict)
     _written: set[str] = field(default_factory=set)
     _uses: dict[object, int] = field(default_factory=lambda: defaultdict(int))
@@ -108,7 +110,7 @@ class Headlines:
     ) -> Iterator[tuple[str, int | None, Sequence[str]]]:
         """True sentences, the most telling first, each with the source and features it names."""
         said, own = messages(self.wording.language), self._facts[item]
-        lines, title = said["headlines"], _short(own.title)
+        lines, title = said["headlines"], own.title
         this = title or said["words"]["this"]
         if days := self.purchase_days.get(item):
             yield self._habit(days, this), None, ()
@@ -119,22 +121,21 @@ class Headlines:
                 line = lines[_DIRECT[part.kind]]
                 yield line.format(**part._asdict(), count=count, title=this), None, ()
 
-        praised = sorted(own.praised, key=lambda praise: self._uses[praise.key] // 2)
-        openings = []
+        uses, openings = self._uses, []
+        praised = sorted(own.praised.values(), key=lambda praise: uses[praise.key] // 2)
         for source, tie in ties:
-            other = self._facts[source]
-            name, keys = _short(other.title), {praise.key for praise in other.praised}
+            name, theirs = self._facts[source][:2]
+            # At most every other card opens with "Like", or the list would read as a form.
+            if uses["like"] <= rank // 2 and (name or tie != "alike"):
+                both = [praise for praise in praised if praise.key in theirs][:2]
+                line = lines["alike" if tie == "alike" else "like" if name else "like_untitled"]
+                if both:
+                    text = line.format(
+                        source=name, tie=said["ties"].get(tie), features=self._listed(both)
+                    )
+                    yield text, source, ["like", *[praise.key for praise in both]]
             opening = said["openings"][tie].format(source=name or said["words"]["another_item"])
             openings.append((source, opening))
-            both = [praise for praise in praised if praise.key in keys][:2]
-            if both and (name or tie != "alike") and self._uses["like"] <= rank // 2:
-                line = "alike" if tie == "alike" else "like" if name else "like_untitled"
-                words = {"tie": said["ties"].get(tie), "features": self._listed(both)}
-                yield (
-                    lines[line].format(source=name, **words),
-                    source,
-                    ["like", *(p.key for p in both)],
-                )
 
         joined = said["openings"]["joined"]
         for source, opening in openings:
@@ -193,7 +194,9 @@ class Headlines:
 
     def _listed(self, praised: Sequence[Praised]) -> str:
         words = messages(self.wording.language)["words"]
-        return f" {words['and']} ".join(words["feature"].format(feature=p.feature) for p in praised)
+        return f" {words['and']} ".join(
+            [words["feature"].format(feature=p.feature) for p in praised]
+        )
 
 
 def _sources(contributions: Contributions) -> list[list[tuple[int, float]]]:
@@ -221,7 +224,7 @@ def _usual_gap(days: Sequence[float]) -> float | None:
     return usual if sum(abs(gap - usual) <= usual / 3 for gap in gaps) >= 0.66 * len(gaps) else None
 
 
-def _short(title: str | None) -> str | None:
+def short_title(title: str | None) -> str | None:
     """A long title is cut where it turns to details."""
     if title is None or len(title) <= LONGEST_TITLE:
         return title

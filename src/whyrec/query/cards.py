@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from whyrec.data.corpus import EVENT_KINDS
-from whyrec.explain.headlines import Facts, Headline, Headlines
+from whyrec.explain.headlines import Facts, Headline, Headlines, short_title
 from whyrec.explain.judging import is_counted
 from whyrec.explain.languages import messages
 from whyrec.explain.paging import Period
@@ -29,6 +30,7 @@ REASONS_SHOWN, REASONS_EXPLAINED = 3, 8
 class Cards:
     def __init__(self, live: LiveState, catalogue: Catalogue, opinions: Opinions) -> None:
         self._live, self._catalogue, self._opinions = live, catalogue, opinions
+        self._known_facts: WeakKeyDictionary[Points, Facts] = WeakKeyDictionary()
 
     def explained(
         self, ranking: Ranking, items: list[int], scores: list[float], *, in_full: bool = False
@@ -141,11 +143,15 @@ class Cards:
         return headlines.write(items, contributions)
 
     def _facts(self, items: list[int], language: str) -> list[Facts]:
-        catalogue, changed, facts = self._catalogue, self._live.changed_items, []
+        known, facts = self._known_facts, []
         for item, points in zip(items, self._opinions.points(items, language), strict=True):
-            # These numbers are the fit's, so they are not given once the reviews have changed.
-            standing = () if catalogue.ids[item] in changed else self._standings[item]
-            facts.append(Facts(points.setting.title, points.praised, *standing))
+            if (own := known.get(points)) is None:
+                # These numbers are the fit's, so they are not given once the reviews have changed.
+                is_changed = self._catalogue.ids[item] in self._live.changed_items
+                standing = () if is_changed else self._standings[item]
+                praised = {praise.key: praise for praise in points.praised}
+                own = known[points] = Facts(short_title(points.setting.title), praised, *standing)
+            facts.append(own)
         return facts
 
     def _praise_for(self, item: int, part: Part) -> int:

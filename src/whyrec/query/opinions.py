@@ -79,9 +79,9 @@ class Opinions:
         moderator, titles, every = self.moderator, self._catalogue.titles, []
         for item, evidence in zip(items, self.evidence(items), strict=True):
             points = self._points.get((item, language))
-            setting = Setting(evidence, moderator, titles[item], language)
+            setting = evidence, moderator, titles[item], language
             if points is None or points.setting != setting:
-                points = self._points[item, language] = Points(setting)
+                points = self._points[item, language] = Points(Setting(*setting))
             every.append(points)
         return every
 
