@@ -7,8 +7,8 @@ import pytest
 
 import whyrec
 from whyrec.explain.languages import messages
-from whyrec.explain.vocabulary import LANGUAGES
 from whyrec.query.mailing import quotes_as_json
+from whyrec.text.language import LANGUAGES
 
 
 def test_headlines_differ_and_credit_only_what_was_liked(fitted):

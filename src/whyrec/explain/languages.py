@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from whyrec.explain.vocabulary import LANGUAGES
+from whyrec.text.language import LANGUAGES
 
 Messages = dict[str, dict[str, Any]]
 

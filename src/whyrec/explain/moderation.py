@@ -8,9 +8,11 @@ from functools import lru_cache
 import polars as pl
 
 from whyrec.data.identity import digest
-from whyrec.explain.safe_words import WORD, has_safe_words
+from whyrec.explain.people import is_civil, names_someone
+from whyrec.explain.phrases import unsafe_phrases
+from whyrec.explain.safe_words import NOT_WORDS, WORD, are_known, hides_offence
 from whyrec.explain.shapes import has_safe_shape, tokens_of
-from whyrec.explain.vocabulary import language_of
+from whyrec.explain.vocabulary import language_of, vocabulary
 
 LONGEST_QUOTE = 1_000
 REMEMBERED_SENTENCES = 50_000
@@ -65,8 +67,16 @@ def is_safe(sentence: str, language: str | None = None, item_title: str | None =
     if not has_safe_shape(sentence, tokens):
         return False
     titled = frozenset(re.findall(r"\w+", (item_title or "").lower()))
-    language = language_of(WORD.findall(sentence.lower()), language)
-    return has_safe_words(sentence, tokens, language, titled)
+    words = vocabulary(language_of(WORD.findall(sentence.lower()), language))
+    sentence = words.harmless.sub(" ", sentence)
+    lowered, written = sentence.lower(), WORD.findall(NOT_WORDS.sub("", sentence))
+    return (
+        are_known(written, words, titled)
+        and not hides_offence(tokens, words, titled)
+        and not unsafe_phrases(words.language).search(lowered)
+        and not names_someone(sentence, written, words, titled)
+        and is_civil(lowered, words, titled)
+    )
 
 
 def _names_author(text: str, user: str | None, name_words: Iterable[str]) -> bool:

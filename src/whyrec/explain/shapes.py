@@ -7,7 +7,8 @@ import re
 from functools import cache
 from itertools import pairwise
 
-from whyrec.explain.vocabulary import LANGUAGES, vocabulary
+from whyrec.explain.vocabulary import vocabulary
+from whyrec.text.language import LANGUAGES
 
 LETTER = "A-Za-zÀ-ÖØ-öø-ÿŒœẞ"
 # A telephone number has seven digits or more, so this many say nothing private, however spread.

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import polars as pl
 
 from whyrec.explain.vocabulary import REMEMBERED_WORDS, vocabulary
+from whyrec.text.glossary import aspect_label
 
 OVERALL = "overall"
 # A phrase such as "pixel art" is a topic apart from "art" once so many reviews use it.
@@ -163,7 +164,10 @@ def _add_implied(
         elif named := [stem for stem in stems if stem in features]:
             key = named[0]
         elif mention.aspect is not None:
-            key = " ".join(stems_of(mention.aspect, None)) or mention.aspect
+            translated = aspect_label(mention.aspect, mention.language or "en")
+            key = " ".join(stems_of(translated, mention.language))
+            if key not in features:
+                key = " ".join(stems_of(mention.aspect, None)) or mention.aspect
         else:
             key = " ".join(stems) or OVERALL
             if len(stems) > 2:

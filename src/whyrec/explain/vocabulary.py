@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from Stemmer import Stemmer
 
-LANGUAGES = ("en", "de", "es", "fr", "nl", "pt")
+from whyrec.text.language import LANGUAGES
+
 WORDS = Path(__file__).with_name("words")
 COMMON_WORDS = 5_000
 ENOUGH_KNOWN = 0.75
@@ -47,7 +48,7 @@ class Vocabulary:
         """How a link's full stop is spelt out."""
         self.endings: list[str] = lists["endings"].split()
         """What may be added to a word to make another."""
-        self.harmless: list[str] = lists["harmless"]
+        self.harmless = re.compile("|".join(lists["harmless"]) or "$^", re.IGNORECASE)
         """Phrases that only look offensive."""
         self.addressing: list[str] = lists["addressing"]
         """Patterns that, as `people` do, lead to words about a person."""

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from whyrec.explain.vocabulary import LANGUAGES, vocabulary
+from whyrec.explain.vocabulary import vocabulary
 from whyrec.search.index import Floats, Ints, ReviewIndex
 from whyrec.search.phrases import Phrase
 from whyrec.search.segment import Segment
+from whyrec.text.language import LANGUAGES
 from whyrec.text.vectors import embed
 
 # A word stands in for another in part from the first cosine, and in full from the second.
