@@ -21,7 +21,7 @@ from whyrec.search.phrases import Phrase, language_of, phrase_of, wishes_in
 
 # What the best product gains for one wish, in units of `steering.spread`. A visitor has no taste
 # to weigh against their need, and `cares_about` only tilts a list.
-CUSTOMER_NEED, VISITOR_NEED, PREFERENCE = 4.0, 30.0, 1.0
+CUSTOMER_NEED, VISITOR_NEED, PREFERENCE = 4.0, 60.0, 1.0
 # A listing that says the whole wish counts this much, where the best reviews count 1.
 LISTING_WEIGHT = 0.6
 # A listing speaks of a wish from this score, which is that of 60% of its words.

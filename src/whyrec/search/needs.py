@@ -13,11 +13,11 @@ from whyrec.search.quoting import Quoter
 # A sentence's weight is its coverage to this power, so that a whole match outweighs many halves.
 SHARPNESS, VERDICT_SHARPNESS = 3, 1.5
 # Rates are taken as if each product also had this many times the median number of reviews.
-PRIOR_REVIEWS = 1.3
+PRIOR_REVIEWS = 2.2
 # Shares of praise, and mean stars, start from this many reviews that are like the shop's.
 PRIOR_VERDICTS = 4
 # The products that lead on a subject lift those whose reviews are like theirs.
-LEADERS = 10
+LEADERS, LEADERS_WEIGHT = 10, 1.6
 # Where every product's reviews speak of a subject, as of "clean rooms", the verdicts decide.
 # Their weight is halved at this unevenness, and falls towards the least for "zombies".
 VERDICT_WEIGHT, LEAST_VERDICT_WEIGHT, UNEVEN = 1.4, 0.05, 0.3
@@ -41,7 +41,7 @@ class Evidence:
         """0 for a product whose reviews do not speak of it, and below 0 where they deny it."""
         matches, agrees = self.matches, self._agrees
         subject = self._subject(agrees)
-        subject += self._likeness_to_leaders(subject)
+        subject += LEADERS_WEIGHT * self._likeness_to_leaders(subject)
         if matches.phrase.negated:
             subject -= self._surprise(self._totals(self._weights * ~agrees))
         weight = LEAST_VERDICT_WEIGHT + VERDICT_WEIGHT / (1 + (self._unevenness / UNEVEN) ** 2)
