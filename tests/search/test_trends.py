@@ -39,7 +39,7 @@ def test_a_new_fault_and_a_cured_one_are_each_reported_once(bags):
     assert (len(bags.trends(SINCE)), sorted(found)) == (2, ["bag1", "bag4"])
     worse, better = found["bag1"], found["bag4"]
     assert (worse.direction, better.direction) == ("worse", "better")
-    assert "zip" in worse.point
+    assert worse.point in ("zipper broke", "zipper", "broke")
     assert worse.before.to_dict() == {"reviews": 150, "complaints": 0}
     assert worse.after.to_dict() == {"reviews": 50, "complaints": 10}
     assert {quote.text for quote in worse.quotes} == set(FAULTS)

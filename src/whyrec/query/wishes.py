@@ -1,7 +1,7 @@
 """A request's free text: how it moves the ranking, and what it adds to each card."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -104,6 +104,10 @@ class Wishes:
             others = [tally for tally in card.aspects if tally.aspect not in names]
             card.aspects = [tally for _, tally in told] + others
             card.quotes = quotes + [quote for quote in card.quotes if quote.text not in texts]
+            card.points = [
+                replace(point, quotes=[quote for quote in point.quotes if quote.text not in texts])
+                for point in card.points
+            ]
             # One reviewer is no headline, and no two cards have the same one.
             for _, tally in told:
                 headline = wording.format(aspect=tally.aspect, count=tally.praise) + "."

@@ -25,6 +25,7 @@ PERIODS, QUOTES, LABEL_WORDS = 12, 3, 5
 WORD, ASPECT, ANY = 0, 1, 2
 # Most words in complaints, such as "really", name no fault, and need this much stronger evidence.
 PLAIN_WORD_HANDICAP = 10
+MOSTLY = 0.6
 _TOPIC = ["item", "kind", "name"]
 
 
@@ -51,7 +52,7 @@ def find_trends(
     first, last = dated.select(first=pl.min("time"), last=pl.max("time")).row(0)
     if since is None and last is not None:
         end = min(last, until or last)
-        start = end - min(LONGEST_DEFAULT, (end - first) / 4)
+        start = end - min(LONGEST_DEFAULT, max(end - first, timedelta()) / 4)
         since = datetime.combine(start, datetime.min.time())
     days = _day(since), _day(until), _day(first), _day(last)
     if since is None or last is None:
@@ -137,8 +138,10 @@ def _merged(tests: pl.DataFrame, complaints: pl.DataFrame) -> Iterator[_Topic]:
             # The general change is news only where no one fault accounts for half of it.
             if all(topic.row["excess"] < row["excess"] / 2 for topic in topics):
                 topics.append(_Topic(row, reviews, stems))
-        elif same := next((t for t in topics if _overlap(t.reviews, reviews) > 0.6), None):
-            same.stems += stems
+        elif same := next((t for t in topics if _overlap(t.reviews, reviews) > MOSTLY), None):
+            # Only the words that most of its reviews use may name it.
+            if len(reviews & same.reviews) > MOSTLY * len(same.reviews):
+                same.stems += stems
         else:
             topics.append(_Topic(row, reviews, stems))
     yield from topics
