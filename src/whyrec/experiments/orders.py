@@ -17,7 +17,7 @@ def order_lines(purchases: pl.DataFrame, since: float, until: float) -> pl.DataF
     lines = (
         purchases.drop_nulls(["user", "time"])
         .with_columns(ordered=ordered)
-        .filter(pl.col("ordered") >= since, start <= until)
+        .filter(pl.col("ordered") >= int(since), start <= until)
     )
     users = lines["user"].unique()
     owners = pl.DataFrame([users, pl.Series("owner", map(owner_of, users), pl.Int64)])
@@ -37,10 +37,11 @@ def with_orders(exposures: pl.DataFrame, clicks: pl.DataFrame, lines: pl.DataFra
     between arms, since a list may take the click for a sale that would have happened anyway.
     `orders_after_click` is those that held a product which they had lately clicked in that slot.
     """
-    keys, waited = ["owner", "slot"], pl.col("ordered") - pl.col("clicked")
+    # Orders are usually timed to the second, so lists and clicks are too.
+    keys, waited = ["owner", "slot"], pl.col("ordered") - pl.col("clicked").floor()
     matches = {
         "orders": exposures.join(lines, on="owner").filter(
-            pl.col("ordered") >= pl.col("first_served")
+            pl.col("ordered") >= pl.col("first_served").floor()
         ),
         "orders_after_click": clicks.join(lines, on=["owner", "item"]).filter(
             waited.is_between(0, ATTRIBUTION_DAYS * DAY_SECONDS)

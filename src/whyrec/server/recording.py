@@ -80,17 +80,16 @@ def _store(
     rows: list[tuple[str | None, ServedList | Action]], activity: Activity, model: Recommender
 ) -> None:
     def erased() -> set[str]:
-        model.catch_up()
         return set(filter(model.live.is_erased, {user for user, _ in rows if user is not None}))
 
-    before = erased()
+    stamp, before = model.catch_up(), erased()
     kept = [row for user, row in rows if user not in before]
     activity.store(
         [row for row in kept if isinstance(row, ServedList)],
         [row for row in kept if isinstance(row, Action)],
     )
     # An erasure that came between the check and the write found none of these rows to delete.
-    if late := erased() - before:
+    if model.catch_up() != stamp and (late := erased() - before):
         activity.erase([owner_of(user) for user in late])
 
 
