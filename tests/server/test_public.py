@@ -46,8 +46,9 @@ def test_a_customer_gets_the_librarys_lists_and_a_visitor_the_popular_one(site, 
     assert site.get("list", user=SAMPLE_USER).status_code == 422
 
 
-def test_nothing_private_or_unsellable_is_in_any_answer(quick_fit, shop, tmp_path):
-    items = shop[1].with_columns(supplier=pl.lit("Backroom Works"), cost_price=pl.lit(1234.5))
+def test_nothing_private_or_unsellable_is_in_any_answer(quick_fit, shop, original, tmp_path):
+    supplier = pl.when(pl.col("item") == "tent-1").then(pl.lit("Backroom Works"))
+    items = shop[1].with_columns(supplier=supplier, cost_price=pl.lit(1234.5))
     model = quick_fit(items=items, out=tmp_path / "shop")
     model.update_items({"item": "tent-2", "title": "Unreleased prototype", "available": False})
     with public_site(tmp_path / "shop") as site:
@@ -69,6 +70,9 @@ def test_nothing_private_or_unsellable_is_in_any_answer(quick_fit, shop, tmp_pat
             answer = site.get("list", where=where)
             assert answer.status_code == 422
             answers.append(answer.json())
+        # A model that never had the column finds the same, so a need cannot search it.
+        unaware = whyrec.load(original).recommend(need="Backroom Works", exclude="tent-2")
+        assert site.items(need="Backroom Works") == [each.item for each in unaware]
         assert site.owner("GET", "recommendations?where=cost_price>1").is_success
 
         for path, query in REQUESTS:

@@ -70,12 +70,12 @@ def create_app(
         app.include_router(router, prefix="/v1", responses=DOCUMENTED)
     app.include_router(public_routes(service), prefix=PUBLIC_PREFIX, responses=DOCUMENTED)
 
-    @app.get("/metrics", tags=["Operate"], response_class=PlainTextResponse)
+    @app.get("/metrics", tags=["Operate"], response_class=PlainTextResponse, responses=DOCUMENTED)
     def prometheus_metrics() -> Response:
         metrics.version.set(service.model.version or 0)
         return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
-    @app.get("/v1/sample-users", tags=["Read"])
+    @app.get("/v1/sample-users", tags=["Read"], responses=DOCUMENTED)
     async def samples() -> list[str]:
         """The customers that the page offers first. Only the demo has any."""
         return list(sample_users)

@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from whyrec.live.rows import IdText, Label, as_id
+from whyrec.search.limits import MAX_QUERY_CHARACTERS
 
 MAX_K = 200
 MAX_OFFSET = 10_000
 MAX_ROWS = 1_000
 MAX_BODY_BYTES = 4 * 2**20
 MAX_NAMES = 50
-MAX_QUERY_CHARACTERS = 300
 DEFAULT_K = 10
 
 Count = Annotated[int, Field(ge=1, le=MAX_K, description="How many to give, at most.")]
