@@ -107,6 +107,16 @@ def test_a_refit_keeps_the_callers_own_mentions(quick_fit, shop, tmp_path, monke
         assert each.item("tent-2").aspects == []
 
 
+def test_mentions_alone_make_reviews_of_bare_pairs(tmp_path):
+    pairs = pl.DataFrame({"user": ["A@b.example", "c", "c"], "item": ["x", "x", "y"]})
+    mentions = pairs.head(2).with_columns(aspect=pl.lit("price"), sentiment=-1)
+    model = whyrec.fit(pairs, mentions=mentions, model="popular", out=tmp_path)
+    assert model.item("x").aspects[0].complaints == 2
+    model.delete_review("c", "x")
+    model = whyrec.fit(pairs, mentions=mentions, model="popular", out=tmp_path)
+    assert model.item("x").aspects[0].complaints == 1
+
+
 def test_a_post_is_regrouped_under_the_next_models_aspects(model, quick_fit, folder):
     quick_fit(aspects=["sound", "price"], out=folder)
     model.add_reviews([{"user": "new", "item": "solo", "text": "The sound is wonderful."}])

@@ -30,7 +30,7 @@ ItemOption = Annotated[str | None, Option("--item", metavar="ID", help="The same
 
 
 @dataclass
-class Filters(OptionGroup):
+class FilterOptions(OptionGroup):
     where: Annotated[
         list[str] | None, panel_option("Filters", "TEST", "As in brand=Boss or 'price<=20'.")
     ] = None
@@ -52,7 +52,7 @@ class Filters(OptionGroup):
 @with_groups
 def recommend(
     folder: Folder,
-    filters: Filters,
+    filters: FilterOptions,
     user: User = None,
     k: Count = 10,
     need: Annotated[
@@ -123,7 +123,7 @@ def recommend(
 def together(
     folder: Folder,
     items: Items,
-    filters: Filters,
+    filters: FilterOptions,
     user: User = None,
     k: Count = 10,
     offset: Offset = 0,
@@ -144,7 +144,7 @@ def together(
 def rerank(
     folder: Folder,
     items: Items,
-    filters: Filters,
+    filters: FilterOptions,
     user: User = None,
     language: Language = None,
     as_json: Json = False,
@@ -160,7 +160,7 @@ def rerank(
 @with_groups
 def similar(
     folder: Folder,
-    filters: Filters,
+    filters: FilterOptions,
     item: ItemArgument = None,
     named: ItemOption = None,
     k: Count = 10,
@@ -229,7 +229,7 @@ def _write_everyones_lists(
     output: Path,
     k: int,
     options: dict[str, Any],
-    filters: Filters,
+    filters: FilterOptions,
     cluster: str | None,
 ) -> int:
     if cluster is not None:

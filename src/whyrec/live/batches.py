@@ -21,7 +21,7 @@ _STATUS_SCHEMA = pl.Schema({"user": pl.String(), "item": pl.String(), "status": 
 _EVENT_COLUMNS = pl.Schema({**EVENT_SCHEMA, "event": pl.String()})
 
 
-class Batch(NamedTuple):
+class PostedBatch(NamedTuple):
     """One write. Its item ids are as the caller gave them."""
 
     reviews: pl.DataFrame
@@ -32,25 +32,27 @@ class Batch(NamedTuple):
     """`EVENT_SCHEMA`, in which `event` is text, and may also be "cancelled"."""
 
 
-def of_corpus(corpus: Corpus) -> Batch:
+def of_corpus(corpus: Corpus) -> PostedBatch:
     _refuse_anonymous(corpus.reviews["user"])
     held = corpus.withheld.drop_nulls("user").select("user", "item", status=pl.lit("pending"))
     cancelled = corpus.cancelled.with_columns(event=pl.lit("cancelled"), quantity=None)
     events = [_typed(table, _EVENT_COLUMNS) for table in (corpus.events, cancelled)]
-    return Batch(corpus.reviews, _typed(held, _STATUS_SCHEMA), pl.concat(events))
+    return PostedBatch(corpus.reviews, _typed(held, _STATUS_SCHEMA), pl.concat(events))
 
 
-def of_events(rows: Sequence[PostedEvent]) -> Batch:
+def of_events(rows: Sequence[PostedEvent]) -> PostedBatch:
     table = _table(rows, _EVENT_COLUMNS)
     is_guest = pl.col("user").str.contains(ANONYMOUS)
     table = table.with_columns(pl.when(~is_guest).then("user"), event=event_kinds(table))
     _refuse(table["event"] == "unknown", "event", f"give {', '.join(EVENT_KINDS)} or refund")
     nobody = table["user"].is_null() & table["order"].is_null()
     _refuse(nobody, "user", "an event needs a user, or a guest's order")
-    return Batch(REVIEW_SCHEMA.to_frame(), _STATUS_SCHEMA.to_frame(), _typed(table, _EVENT_COLUMNS))
+    return PostedBatch(
+        REVIEW_SCHEMA.to_frame(), _STATUS_SCHEMA.to_frame(), _typed(table, _EVENT_COLUMNS)
+    )
 
 
-def of_reviews(rows: Sequence[PostedReview], scale: Scale) -> Batch:
+def of_reviews(rows: Sequence[PostedReview], scale: Scale) -> PostedBatch:
     columns = {name: REVIEW_SCHEMA[name] for name in ("user", "item", "time", "title", "text")}
     table = _table(rows, pl.Schema(columns)).with_columns(rating=_stars(rows, scale))
     _refuse_anonymous(table["user"])
@@ -69,7 +71,7 @@ def of_reviews(rows: Sequence[PostedReview], scale: Scale) -> Batch:
     )
     _refuse(unknown, "status", "give published, pending or rejected")
     published = table.filter("is_review", pl.col("verdict").fill_null("published") == "published")
-    return Batch(
+    return PostedBatch(
         _typed(published, REVIEW_SCHEMA),
         table.drop_nulls("verdict").select("user", "item", status="verdict"),
         _typed(table.filter("is_event"), _EVENT_COLUMNS),

@@ -63,7 +63,9 @@ def _converted(files: Mapping[str, Path], posted_items: Collection[str]) -> Snap
     written = rows["user"].drop_nulls().unique().sort()
     users = pl.DataFrame({"user": customer_ids(written), "written": written})
     rows = rows.with_columns(customer_ids(rows["user"]))
-    is_review = pl.any_horizontal(pl.col("rating", "title", "text").is_not_null())
+    mentions, aspects = scan_table(files, "mentions").collect(), stored_aspects(manifest, "aspects")
+    is_mentioned = pl.col("row").is_in(mentions["row"].implode())
+    is_review = pl.any_horizontal(pl.col("rating", "title", "text").is_not_null(), is_mentioned)
     reviews = latest_wins(rows.filter(is_review))
     orders = rows.filter(~is_review).select("user", "item", "time", event=pl.lit("purchase"))
     items = _items(scan_table(files, "items").collect())
@@ -79,7 +81,6 @@ def _converted(files: Mapping[str, Path], posted_items: Collection[str]) -> Snap
         public_attributes=_public(items, manifest["report"]),
         spellings=users.filter(pl.col("user") != pl.col("written")),
     )
-    mentions, aspects = scan_table(files, "mentions").collect(), stored_aspects(manifest, "aspects")
     data = training.data_with_mentions(corpus, [], mentions, aspects)
     data.wanted_aspects = stored_aspects(manifest, "wanted_aspects") or None
     recipe = Recipe(**manifest["recipe"])

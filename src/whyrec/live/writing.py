@@ -6,14 +6,14 @@ from typing import Any
 import polars as pl
 
 from whyrec.data.identity import author_key, review_id, review_ids
-from whyrec.live.batches import Batch
+from whyrec.live.batches import PostedBatch
 from whyrec.live.merge_reviews import fingerprints
 from whyrec.live.posts import posted_reviews, tag_posts
 from whyrec.live.state import LiveState
 from whyrec.store.changes import Change, Kind
 
 
-def store_batch(live: LiveState, batch: Batch, new_items: Sequence[str]) -> int:
+def store_batch(live: LiveState, batch: PostedBatch, new_items: Sequence[str]) -> int:
     """Gives how many reviews and events were taken. The batch's item ids must be products'."""
     reviews = batch.reviews.with_columns(review_ids(batch.reviews))
     posts = tag_posts(reviews, live.snapshot.read_aspects()) if len(reviews) else []

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from whyrec.live.rows import ItemChange, PostedEvent, PostedReview, Rows
     from whyrec.query.asking import Asking
     from whyrec.query.wishes import Wishes
-    from whyrec.recommender.writer import Writer
+    from whyrec.recommender.writer import ChangeWriter
     from whyrec.search.results import Answer, Trends
 
 
@@ -444,12 +444,12 @@ class Recommender:
         self.together([item], user=user)
 
     @property
-    def _writer(self) -> "Writer":
+    def _writer(self) -> "ChangeWriter":
         # Imported late, since a command that only reads has no use for the posted rows' classes.
-        from whyrec.recommender.writer import Writer
+        from whyrec.recommender.writer import ChangeWriter
 
         self.catch_up()
-        return Writer(self.live, self.catalogue, self.refresh)
+        return ChangeWriter(self.live, self.catalogue, self.refresh)
 
     @cached_property
     def _asking(self) -> "Asking":

@@ -10,6 +10,7 @@ import polars as pl
 
 from whyrec.cores import limit_threads
 from whyrec.data import Corpus, Source, read_corpus, read_table
+from whyrec.data.identity import customer_ids, review_ids
 from whyrec.errors import InputError
 from whyrec.live import training, versions
 from whyrec.live.migration import open_snapshot
@@ -36,16 +37,20 @@ def prepare(
     **reading: Any,
 ) -> TrainingData:
     """Read the inputs, with `reading` for `whyrec.read_corpus`. Text is not tagged until needed."""
+    table = _read_mentions(mentions)
+    return _training_data(_read(reviews, reading, table), table, aspects, llm)
+
+
+def _training_data(
+    corpus: Corpus, mentions: pl.DataFrame | None, aspects: AspectList | None, llm: "Llm | None"
+) -> TrainingData:
     if llm is not None and mentions is not None:
         raise InputError("Give a mentions table or an LLM to read the reviews, not both.")
-    corpus = _read(reviews, reading)
     if llm is not None:
         return TrainingData(corpus, None, wanted_aspects(aspects), llm.read)
     if mentions is None:
         return TrainingData(corpus, None, wanted_aspects(aspects))
-    spans = spans_from_mentions(
-        read_table(mentions, required=["user", "item", "sentiment"]), corpus.reviews
-    )
+    spans = spans_from_mentions(mentions, corpus.reviews)
     return TrainingData(corpus, lambda: spans, wanted_aspects(aspects))
 
 
@@ -79,10 +84,11 @@ def fit(
         check_writable(Path(out))
     if llm is not None and model == "sagcn" and recipe.settings.get("preset") == "paper":
         llm = replace(llm, preset="paper")
-    corpus = _read(reviews, reading)
+    table = _read_mentions(mentions)
+    corpus = _read(reviews, reading, table)
 
     def prepared(kept: Corpus) -> TrainingData:
-        return prepare(kept, mentions=mentions, aspects=aspects, llm=llm)
+        return _training_data(kept, table, aspects, llm)
 
     if out is None:
         return fit_recipe(prepared(corpus), recipe, device)
@@ -110,9 +116,23 @@ def load(folder: str | PathLike[str]) -> Recommender:
     return Recommender(open_snapshot(Path(folder)), Journal(Path(folder)))
 
 
-def _read(reviews: Source | Corpus | None, reading: Mapping[str, Any]) -> Corpus:
+def _read_mentions(mentions: Source | None) -> pl.DataFrame | None:
+    if mentions is None:
+        return None
+    table = read_table(mentions, required=["user", "item", "sentiment"])
+    return table.with_columns(customer_ids(table["user"]))
+
+
+def _read(
+    reviews: Source | Corpus | None, reading: Mapping[str, Any], mentions: pl.DataFrame | None
+) -> Corpus:
     limit_threads()
-    return reviews if isinstance(reviews, Corpus) else read_corpus(reviews, **reading)
+    corpus = reviews if isinstance(reviews, Corpus) else read_corpus(reviews, **reading)
+    if mentions is None or not corpus.reviews.is_empty():
+        return corpus
+    # With no stars or text every row was read as a purchase, but those with mentions are reviews.
+    said = corpus.pairs.join(mentions, on=["user", "item"], how="semi", maintain_order="left")
+    return replace(corpus, reviews=said.with_columns(review_ids(said)))
 
 
 def extract(reviews: Source | Corpus, **arguments: Any) -> pl.DataFrame:

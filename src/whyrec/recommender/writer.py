@@ -22,7 +22,7 @@ LONGEST_BLOCKED_WORD = 100
 _ROWS = (Mapping, list, tuple, Iterator)
 
 
-class Writer:
+class ChangeWriter:
     def __init__(self, live: LiveState, catalogue: Catalogue, done: Callable[[], None]) -> None:
         self._live, self._catalogue, self._done = live, catalogue, done
 
@@ -90,11 +90,11 @@ class Writer:
         low, high = self._live.snapshot.data.corpus.report.get("rating_scale") or FIVE_STARS
         return low, high
 
-    def _store(self, batch: batches.Batch) -> int:
+    def _store(self, batch: batches.PostedBatch) -> int:
         given = {item for table in batch for item in table["item"].unique()}
         products = {item: self._catalogue.product(item) for item in given}
         product = pl.col("item").replace_strict(products, default=None, return_dtype=pl.String)
-        batch = batches.Batch(*(table.with_columns(product) for table in batch))
+        batch = batches.PostedBatch(*(table.with_columns(product) for table in batch))
         count = writing.store_batch(self._live, batch, self._catalogue.unknown(products.values()))
         self._done()
         return count
