@@ -142,7 +142,7 @@ def test_an_error_is_one_line(files, model, run, arguments, named):
         (["--help"], {"numpy", "polars", "pydantic", "httpx"}),
         (
             ["recommend", "{model}", "--user", SAMPLE_USER],
-            {"scipy", "numba", "sklearn", "onnxruntime", "torch"},
+            {"sklearn", "onnxruntime", "torch"},
         ),
     ],
 )

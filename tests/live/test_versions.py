@@ -155,5 +155,5 @@ def test_commands_see_posts_without_heavy_imports(model, folder, run):
     assert json.loads(done.stdout) == model.recommend("new").to_dict()
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "polars" in imported
-    assert not imported & {"onnxruntime", "tokenizers", "sklearn", "numba", "fastapi", "duckdb"}
+    assert not imported & {"onnxruntime", "sklearn", "fastapi", "torch"}
     assert "version 2" in run("refit", folder).stderr

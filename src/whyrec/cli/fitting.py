@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Option, Typer
 
 import whyrec
-from whyrec.cli.inspect import say_read
 from whyrec.cli.options import Device, Inputs, Seed, Set, TextOptions, pairs, with_groups
 from whyrec.cli.terminal import say
 from whyrec.models import DEFAULT_MODEL, MODELS, model_class
@@ -38,6 +37,7 @@ def fit(
     ] = False,
 ) -> None:
     """Fit a model on reviews, orders or both, and save it."""
+    from whyrec.cli.inspect import say_read
     from whyrec.store.folder import check_writable
 
     started = time.monotonic()
