@@ -22,7 +22,7 @@ from whyrec.ranking import Histories, Repeats
 from whyrec.ranking.topk import Scores, hide
 
 # In completing a cart, the customer's own taste counts for this much beside the cart.
-TASTE_IN_CART = 0.5
+TASTE_IN_CART = 0.2
 
 
 class Source(NamedTuple):
