@@ -1,4 +1,4 @@
-"""Write the student as an int8 ONNX graph whose output does not depend on the batch.
+"""Write an encoder as an int8 ONNX graph whose output does not depend on the batch.
 
 ONNX Runtime's dynamic quantisation takes each activation's range from the whole batch. Here the
 ranges are fixed by calibration, and sentences are batched by exact length, with no padding.
@@ -12,8 +12,9 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from training.fitting import OUTPUTS
-from training.student import Student
+from training.encoder import Encoder, Linear
+from training.fitting import Batch
+from whyrec.text.outputs import OUTPUTS
 
 # Processors without VNNI add pairs of products in 16 bits, which 7-bit weights cannot overflow.
 WEIGHT_LIMIT = 63
@@ -38,7 +39,7 @@ class Graph:
         self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
         return self.constants[-1].name
 
-    def quantised(self, x: str, layer: nn.Linear) -> tuple:
+    def quantised(self, x: str, layer: Linear) -> tuple:
         low, high = self.ranges[layer]
         scale = np.float32((high - low) / 255)
         zero = np.uint8(round(-low / scale))
@@ -46,11 +47,11 @@ class Graph:
         weight = (layer.weight / weight_scale[:, None]).round().T.contiguous().to(torch.int8)
         return self.add("QuantizeLinear", x, scale, zero), weight, scale, weight_scale, zero
 
-    def linear(self, x: str, layer: nn.Linear) -> str:
+    def linear(self, x: str, layer: Linear) -> str:
         inputs = self.quantised(x, layer)
         return self.add("com.microsoft:MatMulIntegerToFloat", *inputs, "", layer.bias)
 
-    def attention(self, x: str, layer: nn.Linear, heads: int) -> str:
+    def attention(self, x: str, layer: Linear, heads: int) -> str:
         x, weight, scale, weight_scale, zero = self.quantised(x, layer)
         inputs = x, weight, layer.bias, scale, weight_scale, "", zero
         return self.add("com.microsoft:QAttention", *inputs, num_heads=heads)
@@ -61,14 +62,16 @@ class Graph:
 
 
 @torch.no_grad()
-def calibrate(student: Student, batches: list[Tensor]) -> dict[nn.Module, tuple[float, float]]:
+def activation_ranges(
+    encoder: Encoder, batches: list[Batch]
+) -> dict[nn.Module, tuple[float, float]]:
     """The range of each linear layer's input, less its rarest extremes."""
     seen: dict[nn.Module, list[Tensor]] = {
-        m: [] for m in student.modules() if isinstance(m, nn.Linear)
+        m: [] for m in encoder.modules() if isinstance(m, Linear)
     }
     hooks = [m.register_forward_pre_hook(lambda m, x: seen[m].append(x[0].flatten())) for m in seen]
-    for batch in batches:
-        student(batch)
+    for *given, _ in batches:
+        encoder(*given)
     for hook in hooks:
         hook.remove()
     shares = CLIPPED_SHARE, 1 - CLIPPED_SHARE
@@ -76,25 +79,31 @@ def calibrate(student: Student, batches: list[Tensor]) -> dict[nn.Module, tuple[
 
 
 @torch.no_grad()
-def export(student: Student, calibration: list[Tensor], path: Path) -> None:
-    graph = Graph(calibrate(student, calibration))
-    scale = student.words.weight.abs().amax(1, keepdim=True) / 127
-    words = graph.add("Gather", (student.words.weight / scale).round().to(torch.int8), "ids")
+def export(encoder: Encoder, calibration: list[Batch], path: Path) -> None:
+    graph = Graph(activation_ranges(encoder, calibration))
+    table = encoder.vectors_of(torch.arange(len(encoder.words)))
+    scale = table.abs().amax(1, keepdim=True) / WEIGHT_LIMIT
+    words = graph.add("Gather", (table / scale).round().to(torch.int8), "ids")
     x = graph.add(
         "Mul", graph.add("Cast", words, to=TensorProto.FLOAT), graph.add("Gather", scale, "ids")
     )
-    places = graph.add("Slice", student.places, [0], graph.add("Shape", "ids", start=1), [0])
-    x = graph.norm(x, places, student.norm)
-    for layer in student.layers:
+    cases = torch.stack([torch.zeros_like(encoder.capital), encoder.capital])
+    x = graph.add("Add", x, graph.add("Gather", cases, "capitals"))
+    places = graph.add("Slice", encoder.places, [0], graph.add("Shape", "ids", start=1), [0])
+    x = graph.norm(x, places, encoder.norm)
+    for layer in encoder.layers:
         attended = graph.linear(graph.attention(x, layer.project, layer.heads), layer.merge)
         x = graph.norm(attended, x, layer.attended_norm)
         wide = graph.add("com.microsoft:Gelu", graph.linear(x, layer.widen))
         x = graph.norm(graph.linear(wide, layer.narrow), x, layer.output_norm)
-    logits = graph.linear(x, student.head)
+    logits = graph.linear(x, encoder.head)
     proto = helper.make_graph(
         graph.nodes,
         "tagger",
-        [helper.make_tensor_value_info("ids", TensorProto.INT32, ["sentences", "tokens"])],
+        [
+            helper.make_tensor_value_info(name, TensorProto.INT32, ["sentences", "tokens"])
+            for name in ("ids", "capitals")
+        ],
         [
             helper.make_tensor_value_info(
                 logits, TensorProto.FLOAT, ["sentences", "tokens", OUTPUTS]

@@ -1,84 +1,65 @@
-"""Unlabelled sentences from the review corpora, for the teacher to label."""
+"""Text from the review corpora, which has stars and no other labels."""
 
 import random
+from functools import cache
 from pathlib import Path
 
 import polars as pl
 
-from training import labelled
 from whyrec.text.sentences import split_sentences, strip_markup
 
-# How many sentences each source gives at most.
-BENCHMARK_CORPORA = {"instruments": 26_000, "steam": 26_000}
-RAW_FILES = {
-    "yelp2022_review.json": ("text", 8_000),
-    "All_Beauty_5.json.gz": ("reviewText", 5_000),
-    "Magazine_Subscriptions_5.json.gz": ("reviewText", 4_000),
-}
-
-# Synthetic sentences, for turns of phrase that are too rare in the corpora to be learnt there.
-FEATURES = (
-    "battery", "battery life", "screen", "strap", "zipper", "fabric", "sound", "service", "food",
-    "handle", "lid", "motor", "software", "story", "packaging", "delivery", "price", "size",
-    "smell", "setup", "hinge", "remote", "camera", "finish", "keyboard", "warranty",
-    "instructions", "seat", "cable", "flavor", "app", "blade", "stitching", "power supply",
-    "wifi", "staff", "memory", "lens",
-)  # fmt: skip
-ADJECTIVES = (
-    "good", "great", "excellent", "sturdy", "reliable", "impressive", "comfortable", "accurate",
-    "responsive", "pleasant", "fast", "bad", "terrible", "awful", "flimsy", "disappointing",
-    "noisy", "annoying", "weak", "slow", "useless", "poor", "unreliable",
-)  # fmt: skip
-TEMPLATES = (
-    "The {a} is not {x}.",
-    "The {a} isn't {x} at all.",
-    "The {a} is {x} but the {b} is {y}.",
-    "{x} {a}, {y} {b}.",
-    "The {a} is far from {x}.",
-    "I wouldn't call the {a} {x}.",
-    "I expected a {x} {a}, but it was {y}.",
-    "The {a} was never {x}, although the {b} is {y}.",
-    "I wish the {a} was {x}.",
-    "No problems with the {a}, and the {b} is {x}.",
-    "The {a} could be better, but I can't complain about the {b}.",
-    "It comes with a {a} and a {b}.",
-    "I checked the {a} before I looked at the {b}.",
-    "The {a} broke in a week, and the {b} is {x}.",
-    "{a} {x}",
-)
+RAW_FILES = ("All_Beauty_5.json.gz", "Magazine_Subscriptions_5.json.gz")
 
 
-def sample_sentences(texts: pl.Series, count: int) -> list[str]:
-    found: dict[str, None] = {}
-    for text in texts.drop_nulls().shuffle(seed=0):
-        # A few from each review, so that long reviews do not crowd out the rest.
-        sentences = [s for s in split_sentences(strip_markup(text)) if 8 <= len(s) <= 240]
-        found |= dict.fromkeys(sentences[:12])
-        if len(found) >= count:
-            break
-    return list(found)
+@cache
+def corpora(data: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The `text` and `rating` of Amazon's reviews, and of Steam's."""
+    # No test row of either split may reach a model, the tagger included.
+    instruments, steam = (
+        pl.read_parquet(data / name / "reviews.parquet")
+        .filter(random_split="train", time_split="train")
+        .select("text", pl.col("rating").cast(pl.Float64))
+        for name in ("instruments", "steam")
+    )
+    schema = {"reviewText": pl.String, "summary": pl.String, "overall": pl.Float64}
+    raw = pl.concat(pl.read_ndjson(data / "raw" / name, schema=schema) for name in RAW_FILES)
+    parts = [raw.select(text=column, rating="overall") for column in ("reviewText", "summary")]
+    amazon = pl.concat([instruments, *parts])
+    return tuple(t.drop_nulls().unique("text", maintain_order=True) for t in (amazon, steam))
 
 
-def corpus_sentences(data: Path) -> list[str]:
-    oats = labelled.read_oats(data, "train")[labelled.OATS_LABELLED :]
-    sentences = [sentence.text for sentence in oats]
-    for name, count in BENCHMARK_CORPORA.items():
-        reviews = pl.read_parquet(data / name / "reviews.parquet")
-        # No test row of either split may reach a model, the tagger included.
-        sentences += sample_sentences(
-            reviews.filter(random_split="train", time_split="train")["text"], count
-        )
-    for name, (column, count) in RAW_FILES.items():
-        texts = pl.read_ndjson(data / "raw" / name, schema={column: pl.String})[column]
-        sentences += sample_sentences(texts, count)
-    return sentences
-
-
-def synthetic_sentences(count: int = 3000) -> list[str]:
-    rng = random.Random(0)
+def rated_reviews(data: Path) -> list[list[tuple[str, int]]]:
+    """For each corpus, five-star reviews as for, and those of three stars or fewer as against."""
     return [
-        rng.choice(TEMPLATES).format(
-            **dict(zip("abxy", rng.sample(FEATURES, 2) + rng.sample(ADJECTIVES, 2), strict=True))
-        )
-        for _ in range(count)
+        [(text, 1 if stars == 5 else -1) for text, stars in table.iter_rows() if stars != 4]
+        for table in corpora(data)
     ]
+
+
+def short_verdicts(data: Path) -> list[tuple[str, int]]:
+    """Reviews of one short sentence, whose stars give its side. Each side has as many."""
+    found = []
+    for table in corpora(data):
+        short = [
+            (text.strip(), 1 if stars == 5 else -1)
+            for text, stars in table.filter(~pl.col("rating").is_in([3.0, 4.0])).iter_rows()
+            if 12 < len(text) < 110 and text.isascii() and len(split_sentences(text)) == 1
+        ]
+        against, in_favour = ([row for row in short if row[1] == side] for side in (-1, 1))
+        found += against + random.Random(0).sample(in_favour, min(len(against), len(in_favour)))
+    return found
+
+
+def corpus_sentences(data: Path, count: int) -> list[str]:
+    """About `count` sentences of each corpus."""
+    sentences = []
+    for table in corpora(data):
+        found: dict[str, None] = {}
+        for text in table["text"].shuffle(seed=0):
+            # A few from each review, so that long reviews do not crowd out the rest.
+            usable = [s for s in split_sentences(strip_markup(text)) if 8 <= len(s) <= 240]
+            found |= dict.fromkeys(usable[:12])
+            if len(found) >= count:
+                break
+        sentences += found
+    return sentences

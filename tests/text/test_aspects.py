@@ -3,8 +3,8 @@ import pytest
 
 import whyrec
 from whyrec.text import features
-from whyrec.text.aspects import Aspect, format_aspects, parse_aspects
-from whyrec.text.spans import tag_reviews
+from whyrec.text.aspects import Aspect, common_aspects, format_aspects, parse_aspects
+from whyrec.text.spans import conform, tag_reviews
 
 
 def verdicts(text, aspects=None):
@@ -32,6 +32,34 @@ def test_named_aspects_come_back_as_given():
 
 def test_an_aspect_that_whyrec_has_never_heard_of():
     assert verdicts("The zippers are terrible. The price is good.", ["zipper"]) == {("zipper", -1)}
+
+
+def test_an_aspect_is_one_across_languages_under_any_of_its_names():
+    texts = [
+        "The price is excellent.",
+        "Der Preis ist eine Frechheit.",
+        "Es demasiado caro para lo que es.",
+    ]
+    for name in ("price", "Preis", "prix"):
+        found = whyrec.extract_text(texts, aspects=[name])["aspect", "sentiment"].rows()
+        assert found == [(name, 1), (name, -1), (name, -1)]
+
+
+def test_a_shops_own_aspect_is_found_across_languages():
+    texts = ["The zipper is terrible.", "Der Reißverschluss ist wirklich schlecht."] * 3
+    assert whyrec.extract_text(texts)["aspect"].n_unique() == 1
+
+
+def test_a_foreign_word_does_not_claim_the_english_one_that_is_spelt_like_it():
+    assert verdicts("My son is delighted.", ["sound"]) == set()
+    assert verdicts("Le son est vraiment excellent.", ["sound"]) == {("sound", 1)}
+
+
+def test_spans_stored_before_opinions_were_marked_count_through_their_cues():
+    stored = {"row": [0, 0], "sentiment": -1, "quote": "q", "stretch": ["overpriced", "hated it"]}
+    reviews = pl.DataFrame({"review": [0], "user": "a", "item": "x"})
+    mentions = features.to_mentions(conform(pl.DataFrame(stored)), reviews, common_aspects())
+    assert mentions["aspect"].to_list() == ["price"]
 
 
 def test_feeling_cheap_is_not_about_price():
@@ -78,7 +106,7 @@ def test_a_malformed_aspects_file_is_refused(tmp_path, content):
         whyrec.extract_text("Good.", aspects=tmp_path / "mine.toml")
 
 
-REVIEWS = pl.DataFrame({"user": ["a", "b"], "item": ["x", "x"]})
+REVIEWS = pl.DataFrame({"user": ["a", "b"], "item": ["x", "x"], "rating": [5, 4]})
 
 
 def test_own_mentions_with_terms_are_grouped_and_strangers_are_left():

@@ -13,9 +13,13 @@ import polars as pl
 
 from whyrec.data.sources import local_path
 from whyrec.errors import InputError
+from whyrec.text.glossary import english_cues, english_terms
+from whyrec.text.language import LANGUAGES
 
 # A term that no listed word matches joins the aspect of the nearest listed term, if this near.
 NEAR = 0.6
+# The same for an opinion with no term, and the nearest cue.
+NEAR_CUE = 0.7
 # These say little beside another word: "sound quality" is about sound.
 WEAK_WORDS = frozenset(
     {"quality", "design", "style", "look", "feel", "setting", "support", "value", "rate", "life"}
@@ -52,6 +56,30 @@ def key_of(term: pl.Expr) -> pl.Expr:
 
 def keys_of(terms: Iterable[str]) -> list[str]:
     return pl.select(key_of(pl.lit(pl.Series(list(terms), dtype=pl.String)))).to_series().to_list()
+
+
+@cache
+def _english_keys(language: str) -> dict[str, str]:
+    terms = english_terms(language)
+    return dict(zip(keys_of(terms), keys_of(terms.values()), strict=True))
+
+
+def in_english(key: str, language: str | None) -> str:
+    """A term's key, with each word that the glossary lists put into English."""
+    english = _english_keys(language or "en")
+    return english.get(key) or " ".join(english.get(word, word) for word in key.split())
+
+
+def translations(key: str) -> list[str]:
+    """What a key means in English, for a word whose language is not known."""
+    return [found for language in LANGUAGES if (found := _english_keys(language).get(key))]
+
+
+def with_english_keys(terms: pl.DataFrame) -> pl.DataFrame:
+    """Add each `term`'s `key`, and `english`: what it shares with other languages' words for it."""
+    terms = terms.with_columns(key=key_of(pl.col("term")))
+    english = [in_english(*pair) for pair in terms.select("key", "language").iter_rows()]
+    return terms.with_columns(english=pl.Series(english, dtype=pl.String))
 
 
 def parse_aspects(toml: str) -> list[Aspect]:
@@ -122,7 +150,9 @@ def owners_of_terms(aspects: Sequence[Aspect]) -> dict[str, str]:
     """Term keys to aspect names. An aspect's own name is its own, and else the earlier one wins."""
     listed = [(a.name, a.name) for a in aspects] + [(t, a.name) for a in aspects for t in a.terms]
     keys = keys_of(term for term, _ in listed)
-    return dict(reversed([(key, name) for key, (_, name) in zip(keys, listed, strict=True)]))
+    owners = [(key, name) for key, (_, name) in zip(keys, listed, strict=True)]
+    owners += [(english, name) for key, name in owners for english in translations(key)]
+    return dict(reversed(owners))
 
 
 def owners_of_cues(aspects: Sequence[Aspect]) -> dict[str, str]:
@@ -157,21 +187,43 @@ def match_terms(keys: Sequence[str], owners: Mapping[str, str | None]) -> list[s
     return [None if part is None else owners[part] for part in parts]
 
 
-def find_cues(stretches: pl.DataFrame, cues: Iterable[str]) -> pl.DataFrame:
-    """One row for each cue in each `stretch`, in a new column `cue`. The longest cue wins."""
+def match_opinions(opinions: Sequence[str], owners: Mapping[str, str | None]) -> list[str | None]:
+    """The aspect of the cue that is nearest in meaning to each opinion, if any is near."""
+    from whyrec.text.vectors import embed
 
+    names, similarity = list(owners.values()), embed(opinions) @ embed(list(owners)).T
+    nearest = zip(similarity.argmax(1), similarity.max(1) >= NEAR_CUE, strict=True)
+    return [names[place] if near else None for place, near in nearest]
+
+
+def _spaced(text: pl.Expr) -> pl.Expr:
     # Spaces are doubled so that two cues side by side do not compete for the one between them.
-    def spaced(text: pl.Expr) -> pl.Expr:
-        return (" " + text + " ").str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", "  ")
+    return (" " + text + " ").str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", "  ")
 
-    table = pl.DataFrame(
-        {"cue": sorted(set(cues), key=lambda cue: (-len(cue), cue))}, {"cue": pl.String}
-    )
-    table = table.with_columns(pattern=" " + spaced(pl.col("cue")).str.strip_chars() + " ")
-    found = spaced(pl.col("stretch")).str.extract_many(table["pattern"].to_list(), leftmost=True)
-    return (
-        stretches.with_columns(pattern=found)
-        .explode("pattern")
-        .join(table, on="pattern", maintain_order="left_right")
-        .drop("pattern")
-    )
+
+def _cue_table(cues: Mapping[str, str]) -> pl.DataFrame:
+    """Each spelling's `pattern`, the longest first, with the `cue` that it stands for."""
+    spellings = sorted(cues, key=lambda cue: (-len(cue), cue))
+    rows = [(spelling, cues[spelling]) for spelling in spellings]
+    table = pl.DataFrame(rows, {"pattern": pl.String, "cue": pl.String}, orient="row")
+    spaced = table.with_columns(pattern=" " + _spaced(pl.col("pattern")).str.strip_chars() + " ")
+    return spaced.unique("pattern", keep="first", maintain_order=True)
+
+
+def find_cues(stretches: pl.DataFrame, cues: Iterable[str]) -> pl.DataFrame:
+    """One row for each cue in each `stretch`, in a new column `cue`. The longest cue wins.
+
+    A stretch in another `language` has a cue if it has the glossary's translation of it.
+    """
+    own = {cue: cue for cue in cues}
+    parts = [stretches.clear().with_columns(cue=pl.lit(None, pl.String))]
+    for (language,), part in stretches.partition_by("language", as_dict=True).items():
+        table = _cue_table(
+            {k: cue for k, cue in english_cues(language).items() if cue in own} | own
+        )
+        found = _spaced(pl.col("stretch")).str.extract_many(
+            table["pattern"].to_list(), leftmost=True
+        )
+        part = part.with_columns(pattern=found).explode("pattern")
+        parts.append(part.join(table, on="pattern", maintain_order="left_right").drop("pattern"))
+    return pl.concat(parts)

@@ -11,11 +11,12 @@ from whyrec.text.aspects import (
     Aspect,
     common_aspects,
     find_cues,
-    key_of,
     keys_of,
     match_terms,
     owners_of_cues,
     owners_of_terms,
+    translations,
+    with_english_keys,
 )
 from whyrec.text.vectors import embed
 
@@ -29,6 +30,8 @@ FREQUENT_TERMS = 2000
 CLUSTERED = 0.62
 # People write "this guitar" and "my strings", but "the tone".
 OWNED_SHARE = 0.12
+OWNING_WORDS = """this these my dieser diese dieses diesem diesen mein meine este esta estos estas
+mi ce cet cette ces mon ma deze dit mijn esse essa meu minha"""
 # A common aspect's first few terms are other names for it. The rest are its parts.
 SYNONYMS = 4
 
@@ -61,7 +64,9 @@ def discover(spans: pl.DataFrame, count: int = DEFAULT_COUNT) -> list[Aspect]:
     for key, name in owners.items():
         if key not in synonyms[name]:
             uses[name].append(counts.get(key, 0))
-    cued = find_cues(spans.select("row", "stretch").drop_nulls(), cue_owners).unique(["row", "cue"])
+    cued = find_cues(
+        spans.select("row", "stretch", "language").drop_nulls("stretch"), cue_owners
+    ).unique(["row", "cue"])
     for cue, reviews in cued["cue"].value_counts().iter_rows():
         uses[cue_owners[cue]].append(reviews)
 
@@ -108,7 +113,7 @@ def complete(wanted: Sequence[Aspect]) -> list[Aspect]:
     keys = keys_of(aspect.name for aspect in wanted)
     completed = []
     for aspect, key in zip(wanted, keys, strict=True):
-        meant = _meant(key, owners)
+        meant = _meant(key if key in owners else next(iter(translations(key)), key), owners)
         if aspect.terms or aspect.cues:
             completed.append(aspect)
         elif meant is None:
@@ -126,20 +131,23 @@ def _meant(key: str, owners: dict[str, str]) -> str | None:
     [aspect] = [aspect for aspect in common_aspects() if aspect.name == name]
     synonyms = keys_of([name, *aspect.terms[:SYNONYMS]])
     key_vector, name_vector = embed([key, name])
-    return name if key in synonyms or key_vector @ name_vector > CLUSTERED else None
+    # "Value for money" is a listed term that holds a synonym.
+    is_synonym = key in synonyms or (key in owners and not set(synonyms).isdisjoint(key.split()))
+    return name if is_synonym or key_vector @ name_vector > CLUSTERED else None
 
 
 def _frequent_terms(spans: pl.DataFrame) -> pl.DataFrame:
     """Term keys by how many reviews give an opinion on them, each with its usual spelling."""
     opinions = spans.filter(pl.col("term").is_not_null(), pl.col("sentiment") != 0)
     spellings = (
-        opinions.group_by(spelling=pl.col("term").str.to_lowercase())
+        opinions.group_by(pl.col("term").str.to_lowercase(), "language")
         .agg(reviews=pl.col("row").n_unique())
-        .sort("reviews", "spelling", descending=[True, False])
+        .sort("reviews", "term", "language", descending=[True, False, False])
     )
     return (
-        spellings.group_by(key=key_of(pl.col("spelling")), maintain_order=True)
-        .agg(pl.col("spelling").first(), pl.col("reviews").sum().cast(pl.Int64))
+        with_english_keys(spellings)
+        .group_by(key="english", maintain_order=True)
+        .agg(pl.col("term").first().alias("spelling"), pl.col("reviews").sum().cast(pl.Int64))
         .filter(pl.col("key").str.contains(r"\p{L}{2}"))
         .sort("reviews", descending=True, maintain_order=True)
         .head(FREQUENT_TERMS)
@@ -148,13 +156,15 @@ def _frequent_terms(spans: pl.DataFrame) -> pl.DataFrame:
 
 def _product_nouns(spans: pl.DataFrame, keys: list[str]) -> set[str]:
     """Words for the products themselves, which are not aspects of them."""
-    quotes = spans.unique(["row", "quote"], maintain_order=True)["quote"].drop_nulls()
-    words = quotes.str.to_lowercase().str.extract_all(r"\p{L}+|[.,!?]").explode().to_frame("word")
+    quotes = spans.unique(["row", "quote"], maintain_order=True).drop_nulls("quote")
+    each_word = pl.col("quote").str.to_lowercase().str.extract_all(r"\p{L}+|[.,!?]")
+    words = quotes.select("language", term=each_word).explode("term").drop_nulls("term")
     uses = (
-        words.with_columns(owned=pl.col("word").shift().is_in(["this", "these", "my"]))
-        .group_by("word")
+        words.with_columns(owned=pl.col("term").shift().is_in(OWNING_WORDS.split()))
+        .group_by("term", "language")
         .agg(pl.col("owned").sum(), pl.len())
-        .with_columns(key=key_of(pl.col("word")))
+        .pipe(with_english_keys)
+        .with_columns(key="english")
         .filter(pl.col("key").is_in(keys), pl.col("len") > 0.3 * pl.col("len").sum().over("key"))
         .filter(pl.col("owned") >= 3)
         .select("key", "owned", "len")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeVar
 
 import polars as pl
 
@@ -12,12 +11,12 @@ from whyrec.text.aspects import (
     Aspect,
     common_aspects,
     find_cues,
-    key_of,
+    match_opinions,
     match_terms,
     owners_of_cues,
     owners_of_terms,
+    with_english_keys,
 )
-from whyrec.text.spans import SPAN_SCHEMA
 
 MENTION_COLUMNS = [
     "review",
@@ -36,7 +35,6 @@ MENTION_COLUMNS = [
     "language",
 ]
 SPANS_AT_ONCE = 200_000
-Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,16 +48,6 @@ class Features:
     @property
     def aspect_names(self) -> list[str]:
         return [aspect.name for aspect in self.aspects]
-
-
-def with_mention_columns(mentions: Frame) -> Frame:
-    """Stored mentions, with nulls for the columns that an earlier release did not write."""
-    present = mentions.collect_schema()
-    return mentions.with_columns(
-        pl.lit(None, SPAN_SCHEMA[name]).alias(name)
-        for name in MENTION_COLUMNS
-        if name in SPAN_SCHEMA and name not in present
-    )
 
 
 def learn_features(
@@ -86,16 +74,11 @@ def to_mentions(
 ) -> pl.DataFrame:
     """The mentions table. A review's mentions depend only on its own spans and on `aspects`."""
     # An extractor that names aspects has the last word, also on terms that it left without one.
-    term_aspects = None if spans["aspect"].count() else _group_terms(spans["term"], aspects)
+    term_aspects = None if spans["aspect"].count() else _group_terms(spans, aspects)
     parts = []
     for part in _in_slices(spans):
         explicit = _explicit(part.filter(pl.col("stretch").is_null()), aspects, term_aspects)
-        implied = _implied(part.filter(pl.col("stretch").is_not_null()), aspects).join(
-            explicit.filter(pl.col("sentiment") != 0),
-            on=["row", "quote", "aspect"],
-            how="anti",
-            maintain_order="left",
-        )
+        implied = _implied(part.filter(pl.col("stretch").is_not_null()), explicit, aspects)
         mentions = pl.concat([explicit, implied]).sort("row", maintain_order=True)
         authors = reviews.select(pl.col("review", "user", "item").gather(mentions["row"]))
         parts.append(mentions.hstack(authors).select(*MENTION_COLUMNS, "row"))
@@ -111,16 +94,19 @@ def _in_slices(spans: pl.DataFrame) -> list[pl.DataFrame]:
     return [spans[first:stop] for first, stop in pairwise([0, *cuts, len(spans)])]
 
 
-def _group_terms(terms: pl.Series, aspects: Sequence[Aspect]) -> pl.DataFrame:
-    """Each distinct `term`, with its `aspect` or null."""
-    distinct = terms.drop_nulls().unique().to_frame()
+def _group_terms(spans: pl.DataFrame, aspects: Sequence[Aspect]) -> pl.DataFrame:
+    """Each distinct `term` and `language`, with its `aspect` or null."""
+    distinct = spans.select("term", "language").drop_nulls("term").unique()
     if distinct.is_empty() or not aspects:
         return distinct.with_columns(aspect=pl.lit(None, pl.String))
-    distinct = distinct.with_columns(key=key_of(pl.col("term")))
+    chosen = owners_of_terms(aspects)
+    # An aspect that lists a word in its own language takes it before any translation can.
+    key = pl.when(pl.col("key").is_in(list(chosen))).then("key").otherwise("english")
+    distinct = with_english_keys(distinct).select("term", "language", key)
     keys = distinct["key"].unique().sort()
     # Common aspects that were not chosen still claim their terms, or "soundtrack" would be sound.
     unchosen = dict.fromkeys([*owners_of_terms(common_aspects()), *NOT_ASPECTS.split()])
-    names = match_terms(keys.to_list(), unchosen | owners_of_terms(aspects))
+    names = match_terms(keys.to_list(), unchosen | chosen)
     matched = pl.DataFrame([keys, pl.Series("aspect", names, pl.String)])
     return distinct.join(matched, on="key").drop("key")
 
@@ -131,20 +117,46 @@ def _explicit(
     if term_aspects is None:
         is_chosen = pl.col("aspect").is_in([aspect.name for aspect in aspects])
         return terms.with_columns(pl.when(is_chosen).then("aspect"))
-    grouped = terms.drop("aspect").join(term_aspects, on="term", how="left", maintain_order="left")
+    grouped = terms.drop("aspect").join(
+        term_aspects, on=["term", "language"], how="left", nulls_equal=True, maintain_order="left"
+    )
     return grouped.select(terms.columns)
 
 
-def _implied(stretches: pl.DataFrame, aspects: Sequence[Aspect]) -> pl.DataFrame:
-    owners = owners_of_cues(aspects)
-    if not owners or stretches.is_empty():
-        return stretches.clear()
+def _implied(
+    opinions: pl.DataFrame, terms: pl.DataFrame, aspects: Sequence[Aspect]
+) -> pl.DataFrame:
+    """Mentions with no term: each aspect that a cue implies, and each opinion that no term took."""
+    if opinions.is_empty():
+        return opinions
     # Other aspects' cues are searched for too, so that "feels cheap" is not taken for price.
-    cues = [*owners, *owners_of_cues(common_aspects())]
+    owners = dict.fromkeys(owners_of_cues(common_aspects())) | owners_of_cues(aspects)
+    opinions = opinions.with_row_index("place")
+    aspect = pl.col("cue").replace_strict(owners, default=None, return_dtype=pl.String)
+    cued = find_cues(opinions, owners).with_columns(aspect=aspect).drop("cue")
+    named = cued.drop_nulls("aspect")
+
+    # Spans from before the tagger marked opinions have none, and count only through their cues.
+    free = opinions.drop_nulls("opinion_start").filter(
+        ~pl.col("place").is_in(named["place"].implode())
+    )
+    free = free.join(terms, on=["row", "quote", "opinion_start"], how="anti")
+    words = pl.col("quote").str.slice(
+        "opinion_start", pl.col("opinion_end") - pl.col("opinion_start")
+    )
+    free = free.with_columns(words=words.str.to_lowercase())
+    distinct = free["words"].drop_nulls().unique().sort()
+    meant = dict(zip(distinct, match_opinions(distinct.to_list(), owners), strict=True))
+    by_meaning = pl.col("words").replace_strict(meant, default=None, return_dtype=pl.String)
+    has_no_cue = ~pl.col("place").is_in(cued["place"].implode())
+    free = free.with_columns(aspect=pl.when(has_no_cue).then(by_meaning)).drop("words")
+
+    # One sentence gives an aspect one verdict of each side, and a term's comes first.
+    verdict = ["row", "quote", "aspect", "sentiment"]
     return (
-        find_cues(stretches, cues)
-        .with_columns(aspect=pl.col("cue").replace_strict(owners, default=None))
-        .drop_nulls("aspect")
-        .unique(["row", "quote", "aspect", "sentiment"], keep="first", maintain_order=True)
-        .drop("cue")
+        pl.concat([named, free])
+        .sort("place", maintain_order=True)
+        .filter(pl.col("aspect").is_null() | pl.struct(verdict).is_first_distinct())
+        .join(terms, on=verdict, how="anti", maintain_order="left")
+        .drop("place")
     )

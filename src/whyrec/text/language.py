@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 # The languages that the tagger reads, by their ISO 639-1 codes.
 LANGUAGES = ("en", "de", "es", "fr", "nl", "pt")
 _GUESSES, _CHARACTERS_READ = 4, 200
-_SURE = 0.6
+_SURE = 0.65
+_OTHER_SCRIPTS = {"ar", "bg", "el", "fa", "he", "hi", "ja", "ko", "ru", "th", "uk", "zh"}
 # A few words can pass for many languages. A rival must be this much likelier than one of ours.
 _BENEFIT_OF_DOUBT = 3.0
 # The rest of a review counts for as much as this many letters of a sentence.
@@ -35,25 +36,33 @@ def _detector() -> "LangDetector":
     )
 
 
-def _guesses(text: str) -> tuple[dict[str, float], int]:
-    """The likeliest languages with their chances, and how much text there was to go on."""
+def _guesses(text: str) -> tuple[dict[str, float], float]:
+    """The likeliest languages with their odds, and the weight of the text that they rest on."""
     words = _NOT_WORDS.sub(" ", text[:_CHARACTERS_READ].lower()).strip(" .,!?")
     if not words:
         return {}, 0
     chances = {guess["lang"]: guess["score"] for guess in _detector().detect(words, k=_GUESSES)}
-    if "en" in chances and max(chances.values()) < _SURE:
-        chances["en"] *= _english_odds(words)
-    return chances, len(words)
+    certainty = max(chances.values(), default=0)
+    if certainty < _SURE:
+        chances = _second_opinion(words, chances)
+    return chances, len(words) * certainty
 
 
-def _english_odds(text: str) -> float:
-    """The detector says English when it cannot tell. The English vocabulary is a second opinion."""
-    known = [tokenizer().token_to_id(w) is not None for w in re.findall(r"\w{3,}", text)]
-    return float(np.interp(np.mean(known or [1]), [0.5, 0.75, 1], [0.15, 1, 3]))
+def _second_opinion(text: str, chances: dict[str, float]) -> dict[str, float]:
+    """The detector is poor at a few words, so see which of the shipped vocabularies has them."""
+    words = re.findall(r"\w{3,}", tokenizer("english").normalizer.normalize_str(text))
+    english = [tokenizer("english").token_to_id(word) is not None for word in words]
+    ours = [tokenizer("vectors").token_to_id(word) is not None for word in words]
+    # The vectors' vocabulary has the English one's words, and those of the other five languages.
+    share = np.mean(english or [1]) if ours == english else np.mean(english) - 0.45
+    if text.isascii():
+        chances = {code: chance for code, chance in chances.items() if code not in _OTHER_SCRIPTS}
+    odds = float(np.interp(share, [0.3, 0.5, 1], [0.15, 2, 10]))
+    return chances | {"en": max(chances.get("en", 0), 0.04) * odds}
 
 
 def languages_of(texts: Sequence[str]) -> list[str | None]:
-    """Each text's language as an ISO 639 code, or None if it has no words. It may be any language."""
+    """Each text's ISO 639 code, which may be any language's, or None if it has no words."""
     found = [_guesses(text)[0] for text in texts]
     return [
         max(chances, key=lambda code: _favoured(code, chances), default=None) for chances in found

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from whyrec import progress
 from whyrec.cores import core_count
+from whyrec.data.messages import counted, warn
 from whyrec.errors import InputError
+from whyrec.text.language import LANGUAGES
 from whyrec.text.sentences import plain_text
 
-# `row` is the review's place in the table that was read. `stretch` holds words that carry one
-# opinion, and is null for a term. `aspect` is null unless the extractor itself named it.
+# `row` is the review's place in the table that was read. `stretch` holds an opinion and the words
+# around it, and is null for a term. `aspect` is null unless the extractor itself named it.
 SPAN_SCHEMA = pl.Schema(
     {
         "row": pl.Int64(),
@@ -38,10 +40,10 @@ _SIGNS = {"positive": "1", "pos": "1", "neutral": "0", "neu": "0", "negative": "
 
 def tag_reviews(reviews: pl.DataFrame, *, cached: bool = True) -> pl.DataFrame:
     """Run the tagger over a table's `title` and `text`. Gives `SPAN_SCHEMA`."""
-    return pl.concat([SPAN_SCHEMA.to_frame(), *_tag_in_chunks(reviews, cached)], rechunk=False)
+    return pl.concat([SPAN_SCHEMA.to_frame(), *tag_in_chunks(reviews, cached)], rechunk=False)
 
 
-def _tag_in_chunks(reviews: pl.DataFrame, cached: bool) -> Iterator[pl.DataFrame]:
+def tag_in_chunks(reviews: pl.DataFrame, cached: bool) -> Iterator[pl.DataFrame]:
     """A few reviews at a time on each core, so that the tagger's own memory stays flat."""
     size = pl.sum_horizontal(pl.col("title", "text").str.len_bytes().cast(pl.Int64))
     written = (
@@ -50,22 +52,30 @@ def _tag_in_chunks(reviews: pl.DataFrame, cached: bool) -> Iterator[pl.DataFrame
     if written.is_empty():
         return
     chunk_sizes = (written["size"].cum_sum() // CHUNK_CHARACTERS).unique_counts()
-    waiting: deque[tuple[int, Future[pl.DataFrame]]] = deque()
+    waiting: deque[tuple[int, Future[tuple[pl.DataFrame, int]]]] = deque()
     with (
         progress.task("Reading reviews", len(written)) as advance,
         ThreadPoolExecutor(core_count()) as pool,
     ):
-        done = 0
+        done = unread = 0
         for count in chunk_sizes:
             waiting.append((count, pool.submit(_tag_chunk, written.slice(done, count), cached)))
             done += count
             while len(waiting) > (2 * core_count() if done < len(written) else 0):
                 finished, result = waiting.popleft()
-                yield result.result()
+                spans, left_out = result.result()
+                unread += left_out
+                yield spans
                 advance(finished)
+    if unread:
+        warn(
+            f"{counted(unread, 'review')} gave no verdicts or quotes, since whyrec reads only "
+            "English, German, Spanish, French, Dutch and Portuguese. Their stars still count."
+        )
 
 
-def _tag_chunk(chunk: pl.DataFrame, cached: bool) -> pl.DataFrame:
+def _tag_chunk(chunk: pl.DataFrame, cached: bool) -> tuple[pl.DataFrame, int]:
+    """The spans, and how many of the reviews are in a language that the tagger does not read."""
     from whyrec.text import tagger
     from whyrec.text.cache import Cache, content_hash
 
@@ -82,7 +92,8 @@ def _tag_chunk(chunk: pl.DataFrame, cached: bool) -> pl.DataFrame:
 
     spans = np.frombuffer(b"".join(results[key] for key in keys), tagger.SPAN)
     counts = [len(results[key]) // tagger.SPAN.itemsize for key in keys]
-    return _span_table(spans, np.repeat(np.arange(len(keys)), counts), texts, chunk["row"])
+    owners, is_read = np.repeat(np.arange(len(keys)), counts), spans["language"] != tagger.UNREAD
+    return _span_table(spans[is_read], owners[is_read], texts, chunk["row"]), int((~is_read).sum())
 
 
 def _span_table(
@@ -103,18 +114,18 @@ def _span_table(
             "row": rows.gather(owners),
             "quote": pl.Series(quotes, dtype=pl.String).gather(quote_of),
             "words": pl.Series([quotes[i][start:end] for i, start, end in places], dtype=pl.String),
-            **{
-                name: spans[name].copy()
-                for name in ("start", "end", "is_term", "sentiment", "percent_sure")
-            },
+            **{name: spans[name].copy() for name in spans.dtype.names or ()},
         }
     )
     return conform(
         table.with_columns(
             pl.when("is_term").then(pl.col("start", "end")),
+            pl.when(pl.col("opinion_start") >= 0).then(pl.col("opinion_start", "opinion_end")),
             term=pl.when("is_term").then("words"),
             stretch=pl.when(~pl.col("is_term")).then("words"),
             confidence=pl.col("percent_sure") / 100,
+            relevance=pl.col("percent_relevant") / 100,
+            language=pl.lit(pl.Series(LANGUAGES)).gather("language"),
         )
     )
 
