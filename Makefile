@@ -59,11 +59,12 @@ llm-check: .venv/benchmarks
 # Overwrites the shipped weights. WORK takes about 1 GB.
 tagger: WORK ?= build/tagger
 tagger: .venv/training
-	$(BIN)/python -m training.vocabulary
-	$(BIN)/python -m training.vectors $(DATA)
-	$(BIN)/python -m training.teacher $(DATA) $(WORK)
-	$(BIN)/python -m training.label $(DATA) $(WORK)
-	$(BIN)/python -m training.distil $(WORK)
+	$(BIN)/python -m training.vocabulary $(DATA)
+	$(BIN)/python -m training.tagger english $(DATA) $(WORK)
+	$(BIN)/python -m training.ship english $(DATA) $(WORK)
+	$(BIN)/python -m training.tagger multilingual $(DATA) $(WORK)
+	$(BIN)/python -m training.ship multilingual $(DATA) $(WORK)
+	$(BIN)/python -m training.vectors $(DATA) $(WORK)
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv

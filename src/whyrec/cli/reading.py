@@ -50,9 +50,14 @@ def extract(
     if cluster is None:
         check_output(out)
         keep_inputs([out], files_read(inputs, text))
-        mentions = whyrec.extract(inputs.read(), **arguments)
-        write_table(mentions, out)
-        count = len(mentions)
+        if text.mentions is None and text.llm is None:
+            from whyrec.text.streaming import write_mentions
+
+            count = write_mentions(inputs.read().reviews, text.aspects, check_output(out))
+        else:
+            mentions = whyrec.extract(inputs.read(), **arguments)
+            write_table(mentions, out)
+            count = len(mentions)
     else:
         from whyrec.cluster import extract
 
