@@ -184,7 +184,7 @@ class Headlines:
     def _habit(self, days: Sequence[float], title: str) -> str:
         said = messages(self.wording.language)
         if (gap := _usual_gap(days)) is None:
-            line: str = said["headlines"]["times" if len(days) > 1 else "once"]
+            line: str = said["headlines"][{1: "once", 2: "twice"}.get(len(days), "times")]
             return line.format(title=title, count=len(days))
         unit, length = ("day", 1) if gap < 6 else ("week", 7) if gap < 56 else ("month", 30.4)
         count, numbers = round(gap / length), said["words"]["numbers"]

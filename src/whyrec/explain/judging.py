@@ -8,9 +8,10 @@ import polars as pl
 from whyrec.explain.moderation import LONGEST_QUOTE
 
 # How sure the tagger must be to count a verdict, and to count one against its review's stars.
-COUNTED, COUNTED_AGAINST_STARS = 0.6, 0.85
+COUNTED, COUNTED_AGAINST_STARS = 0.55, 0.8
 # How sure it must be to quote a verdict that stands alone, and one that other reviews bear out.
-SURE, SURE_WITH_OTHERS = 0.85, 0.75
+SURE, SURE_WITH_OTHERS = 0.78, 0.7
+TERSE = 45
 
 _text = pl.col("quote")
 _confidence = pl.col("confidence").fill_null(1)
@@ -54,10 +55,26 @@ def is_counted() -> pl.Expr:
 
 
 def certainty() -> pl.Expr:
-    """The tagger's confidence, moved a little by whether the review's stars bear it out."""
+    """The tagger's confidence, moved by what else bears a verdict out or casts doubt on it.
+
+    It is over all of a review's mentions, counted or not.
+    """
+    review, sentence, sign = ("item", "row"), ("item", "row", "quote"), pl.col("sentiment")
     # Most reviews have four or five stars, so those say less for praise than one does against it.
-    stars = ((pl.col("rating") - 4) * pl.col("sentiment")).clip(-1, 2).fill_null(0)
-    return _confidence + 0.05 * stars
+    stars = ((pl.col("rating") - 4) * sign).clip(-1, 2)
+    rest = sign.cast(pl.Int32).sum().over(review) - sign.cast(pl.Int32).sum().over(sentence)
+    tone = rest * sign / (pl.len().over(review) - pl.len().over(sentence) + 2)
+    # Verdicts of both signs are easily confused, unless the sentence is a terse list of them.
+    is_mixed = (sign.min().over(sentence) < 0) & (sign.max().over(sentence) > 0)
+    is_tangled = is_mixed & (_text.str.len_chars() > TERSE)
+    is_unvoiced = pl.col("relevance").is_not_null() & pl.col("opinion_start").is_null()
+    return pl.sum_horizontal(
+        _confidence,
+        pl.coalesce(0.05 * stars, 0.12 * tone),
+        -0.2 * is_tangled,
+        -0.05 * is_mixed,
+        -0.1 * is_unvoiced,
+    )
 
 
 def readability() -> pl.Expr:
@@ -74,8 +91,6 @@ def readability() -> pl.Expr:
 
 def judge(mentions: pl.DataFrame, *, by_item: bool = True) -> pl.DataFrame:
     """The counted mentions, the best to quote first, with their `certainty`."""
-    sentence = "item", "row", "quote"
-    is_mixed = pl.col("sentiment").min().over(sentence) * pl.col("sentiment").max().over(sentence)
     unjudged = pl.when(_is_complaint & pl.col("relevance").is_null()).then(_text)
     is_outspoken = pl.col("opinion_start").is_not_null() | unjudged.str.contains(_FINDS_FAULT)
     merit = (
@@ -83,7 +98,6 @@ def judge(mentions: pl.DataFrame, *, by_item: bool = True) -> pl.DataFrame:
         + readability()
         + 0.1 * pl.col("term").is_not_null()
         + 0.25 * is_outspoken.fill_null(False)
-        - 0.3 * pl.col("is_mixed")
     )
     return (
         mentions.lazy()
@@ -91,9 +105,8 @@ def judge(mentions: pl.DataFrame, *, by_item: bool = True) -> pl.DataFrame:
         .with_columns(
             pl.when(_text.str.len_chars() <= LONGEST_QUOTE).then(_text), is_counted=is_counted()
         )
-        .with_columns(is_mixed=is_mixed < 0)
-        .filter("is_counted")
         .with_columns(certainty=certainty())
+        .filter("is_counted")
         .sort(
             *["item"][:by_item], -merit, "quote", "review_id", nulls_last=True, maintain_order=True
         )

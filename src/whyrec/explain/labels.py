@@ -17,7 +17,10 @@ _TOKEN = re.compile(r"[^\W_]+(?:['’/.-][^\W_]+)*|\S")
 
 
 def label_of(
-    verdicts: Sequence[Verdict], noun: str | None, is_allowed: Callable[[Verdict], bool]
+    verdicts: Sequence[Verdict],
+    noun: str | None,
+    is_allowed: Callable[[Verdict], bool],
+    support: float = SUPPORT,
 ) -> str | None:
     """`verdicts` are one side of a topic, in one language. The label must hold the topic's `noun`.
 
@@ -29,7 +32,7 @@ def label_of(
     for verdict in verdicts:
         reviews.setdefault(verdict.review_id, set()).update(words.stems(verdict.quote or ""))
     uses = Counter(stem for stems in reviews.values() for stem in stems)
-    needed = 1 if len(reviews) <= 2 else max(2, SUPPORT * len(reviews))
+    needed = 1 if len(reviews) <= 2 else max(2, support * len(reviews))
 
     ranked = []
     for verdict in verdicts:
@@ -43,9 +46,9 @@ def label_of(
                 and (particular or length > 1)
                 and all(uses[stem] >= needed for stem in particular)
             ):
-                support = sum(uses[stem] for stem in stems - subject) / len(reviews)
+                usage = sum(uses[stem] for stem in stems - subject) / len(reviews)
                 says_what = bool(particular) + (bool(noun) or not stems.isdisjoint(words.wholes))
-                merit = says_what + support + verdict.certainty - 0.1 * (2 * length - len(stems))
+                merit = says_what + usage + verdict.certainty - 0.1 * (2 * length - len(stems))
                 ranked.append((merit, phrase, verdict))
     ranked.sort(key=lambda candidate: -candidate[0])
     best = next((phrase for _, phrase, verdict in ranked if is_allowed(verdict)), None)

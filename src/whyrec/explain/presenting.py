@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from whyrec.explain.evidence import Evidence
-from whyrec.explain.labels import capitalised, label_of
+from whyrec.explain.labels import SUPPORT, capitalised, label_of
 from whyrec.explain.languages import messages
 from whyrec.explain.moderation import Moderator
 from whyrec.explain.results import Quote
@@ -57,7 +57,9 @@ class PresentedTopic:
         if side.reviews >= AGREEMENT * topic.reviews:
             verdicts = list(islice(self._verdicts(side), LABEL_SAMPLE))
             own = [verdict for verdict in verdicts if verdict.language == verdicts[0].language]
-            label = label_of(own, topic.feature(own[0].language), self._setting.allows)
+            # Beside a verdict with no detail, a word that recurs is the product's own name.
+            support = SUPPORT / 2 if topic.key == OVERALL else SUPPORT
+            label = label_of(own, topic.feature(own[0].language), self._setting.allows, support)
         return label or self._plain_label
 
     @cached_property

@@ -22,8 +22,8 @@ TRANSLATION = 0.6
 STAR_WEIGHT = 0.35
 # People write "this camera" of the product, and "the zoom" of its parts.
 POINTED_AT = 0.2
-# A verdict on nothing in particular tells a shopper less than the stars do.
-OVERALL_WEIGHT = 0.4
+# A verdict on the product as a whole tells a shopper less than the stars do.
+WHOLE_WEIGHT = 0.4
 
 
 class _Mention(NamedTuple):
@@ -173,6 +173,11 @@ def _add_implied(
             if len(stems) > 2:
                 key = max(stems, key=uses.__getitem__)
         groups[key].append(mention)
+    # "Use", which the tagger finds in "easy to use", is no topic apart from "ease of use".
+    for aspect in {mention.aspect for _, mention in implied if mention.aspect is not None}:
+        stems = stems_of(aspect, None)
+        for stem in stems if len(stems) > 1 and " ".join(stems) in groups else ():
+            groups[" ".join(stems)] += groups.pop(stem, [])
 
 
 def _merge_translations(groups: dict[str, list[_Mention]]) -> None:
@@ -251,4 +256,4 @@ def _reviews(mentions: Iterable[_Mention]) -> int:
 
 def _precedence(topic: Topic) -> tuple[float, int]:
     weight = topic.praise.weight + topic.complaints.weight
-    return -weight * (OVERALL_WEIGHT if topic.key == OVERALL else 1), topic.best_place
+    return -weight * (WHOLE_WEIGHT if topic.is_whole else 1), topic.best_place
