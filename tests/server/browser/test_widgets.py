@@ -109,6 +109,9 @@ def test_points_open_to_all_their_quotes_and_a_question_is_answered(open_shop, s
     )
     points = served_model.item(item, language="en").points
     expect(page.locator(".label")).to_have_text([point.label for point in points])
+    expect(page.locator(".label:visible")).not_to_have_count(len(points))
+    page.locator(".points + button").press("Enter")
+    expect(page.locator(".label:visible")).to_have_count(len(points))
     place, fault = max(enumerate(points), key=lambda pair: pair[1].complaints)
     point = page.locator("details").nth(place)
     point.locator("summary").press("Enter")

@@ -5,7 +5,8 @@ import { get } from "./service.js";
 import { Widget } from "./widget.js";
 
 const QUESTION_CHARACTERS = 300;
-const QUOTES = 4;
+const QUOTES_FETCHED = 20;
+const QUOTES_SHOWN = 3;
 
 export class AskWidget extends Widget {
   static observedAttributes = ["item", "heading", "lang"];
@@ -30,8 +31,12 @@ export class AskWidget extends Widget {
   }
 
   async #answer(item, question) {
-    const answer = await get("ask", { item, question, k: QUOTES }).catch(() => null);
+    const answer = await get("ask", { item, question, k: QUOTES_FETCHED }).catch(() => null);
     if (!answer?.answered) return h("p", null, answer ? this.labels.unanswered : this.labels.unavailable);
-    return [this.counts(answer), answer.quotes.map((quote) => this.quote(quote))];
+    // Where reviewers disagree, the best sentence of each side is shown, even if one side fills the top places.
+    const { quotes } = answer;
+    const sides = [answer.praise && quotes.find(({ sentiment }) => sentiment > 0), answer.complaints && quotes.find(({ sentiment }) => sentiment < 0)];
+    const shown = quotes.filter((quote, place) => place < QUOTES_SHOWN || sides.includes(quote));
+    return [this.counts(answer), shown.map((quote) => this.quote(quote))];
   }
 }

@@ -4,6 +4,7 @@ import { fill, h } from "./dom.js";
 import { get } from "./service.js";
 import { Widget } from "./widget.js";
 
+const POINTS_AT_FIRST = 6;
 const QUOTES_AT_A_TIME = 10;
 
 export class PointsWidget extends Widget {
@@ -11,8 +12,17 @@ export class PointsWidget extends Widget {
 
   async build() {
     const { item, points } = await get("item", { item: this.getAttribute("item"), language: this.language });
-    const rows = points.map((point) => h("li", null, this.#point(item, point)));
-    return rows.length > 0 && [this.heading(this.labels.points), h("ul.points", null, rows)];
+    // The product's main fault is never among the points that wait behind the button.
+    const waits = (point, place) => place >= POINTS_AT_FIRST && !point.main_fault;
+    const rows = points.map((point, place) => h("li", { hidden: waits(point, place) ? "" : null }, this.#point(item, point)));
+    const waiting = rows.filter((row) => row.hidden);
+    const onclick = (event) => {
+      for (const row of waiting) row.hidden = false;
+      waiting[0].querySelector("summary").focus();
+      event.target.remove();
+    };
+    const more = waiting.length > 0 && h("button", { type: "button", part: "button", onclick }, this.labels.more);
+    return rows.length > 0 && [this.heading(this.labels.points), h("ul.points", null, rows), more];
   }
 
   #point(item, point) {

@@ -44,7 +44,7 @@ details { border-top: 1px solid var(--line); }
 details[open] { padding-bottom: 1em; }
 summary { padding-block: 0.65em; cursor: pointer; }
 .label { margin-inline-end: 0.6em; font-weight: bold; }
-details button { margin-top: 0.8em; font-size: 0.9em; }
+details button, .points + button { margin-top: 0.8em; font-size: 0.9em; }
 
 form { display: flex; gap: 0.5em; margin-bottom: 0.8em; }
 input, button {

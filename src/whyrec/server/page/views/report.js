@@ -23,7 +23,7 @@ const slotName = (slot) => SLOTS[slot] ?? capital(slot);
 
 export async function reportView({ experiment }) {
   const report = await get("report", { experiment });
-  const period = report.since && `${day(report.since)} to ${day(report.until)}`;
+  const period = report.since && [...new Set([report.since, report.until].map(day))].join(" to ");
   const top = h(".title-row.wrapping", null, heading("Did it help?", dotted(report.experiment, period)), chooser(report));
   if (!report.rows.length) return [top, notice("Nothing to report yet", report.summary)];
   const overall = report.comparisons.filter(({ slot }) => slot === "all");
