@@ -9,8 +9,9 @@ from whyrec.explain.moderation import LONGEST_QUOTE
 
 # How sure the tagger must be to count a verdict, and to count one against its review's stars.
 COUNTED, COUNTED_AGAINST_STARS = 0.55, 0.8
-# How sure it must be to quote a verdict that stands alone, and one that other reviews bear out.
-SURE, SURE_WITH_OTHERS = 0.78, 0.7
+# The `certainty` that a quote needs. The tagger is wrong about complaints more often.
+SURE_PRAISE, SURE_COMPLAINT = 0.72, 0.74
+# A sentence of at most this many characters is a terse list, if it has several verdicts.
 TERSE = 45
 
 _text = pl.col("quote")
@@ -70,7 +71,7 @@ def certainty() -> pl.Expr:
     is_unvoiced = pl.col("relevance").is_not_null() & pl.col("opinion_start").is_null()
     return pl.sum_horizontal(
         _confidence,
-        pl.coalesce(0.05 * stars, 0.12 * tone),
+        pl.coalesce(pl.min_horizontal(0.05 * stars, 0.12 * stars), 0.25 * tone),
         -0.2 * is_tangled,
         -0.05 * is_mixed,
         -0.1 * is_unvoiced,
@@ -95,7 +96,7 @@ def judge(mentions: pl.DataFrame, *, by_item: bool = True) -> pl.DataFrame:
     is_outspoken = pl.col("opinion_start").is_not_null() | unjudged.str.contains(_FINDS_FAULT)
     merit = (
         3 * pl.col("certainty")
-        + readability()
+        + pl.col("readability")
         + 0.1 * pl.col("term").is_not_null()
         + 0.25 * is_outspoken.fill_null(False)
     )
@@ -107,6 +108,9 @@ def judge(mentions: pl.DataFrame, *, by_item: bool = True) -> pl.DataFrame:
         )
         .with_columns(certainty=certainty())
         .filter("is_counted")
+        .with_columns(readability=readability().fill_null(0))
+        # A fragment is more often misread than a whole sentence.
+        .with_columns(pl.col("certainty") + 0.08 * pl.col("readability").clip(-1))
         .sort(
             *["item"][:by_item], -merit, "quote", "review_id", nulls_last=True, maintain_order=True
         )

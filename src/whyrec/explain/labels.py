@@ -32,7 +32,7 @@ def label_of(
     for verdict in verdicts:
         reviews.setdefault(verdict.review_id, set()).update(words.stems(verdict.quote or ""))
     uses = Counter(stem for stems in reviews.values() for stem in stems)
-    needed = 1 if len(reviews) <= 2 else max(2, support * len(reviews))
+    needed = min(len(reviews), max(2, support * len(reviews)))
 
     ranked = []
     for verdict in verdicts:
@@ -87,7 +87,8 @@ def phrases_of(verdict: Verdict) -> list[str]:
     last = next((i for i in range(closes, last, -1) if plain[i] in words.negations), last)
     if first > opens and plain[first - 1] in words.excess:
         first -= 1
-    while first < last and plain[first] in words.articles:
+    meaningless = words.function - turning - words.excess
+    while first < last and plain[first] in meaningless:
         first += 1
     if not all(_is_in_clause(word, words) for word in plain[first : last + 1]):
         return []

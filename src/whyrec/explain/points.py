@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from whyrec.data.corpus import DISLIKED_BELOW
-from whyrec.explain.judging import SURE, SURE_WITH_OTHERS
+from whyrec.explain.judging import SURE_COMPLAINT, SURE_PRAISE
 from whyrec.explain.presenting import Candidate, PresentedTopic, Setting
 from whyrec.explain.results import Point, Quote, Tally
 from whyrec.explain.topics import Side, Topic
@@ -44,7 +44,7 @@ class _Quoted:
 
     def take(self, candidates: Iterable[Candidate]) -> Quote | None:
         """The first that is neither the reader's own nor a near copy of one that was taken."""
-        for quote, author, words in candidates:
+        for quote, author, words, _ in candidates:
             if self._reader is not None and author == self._reader:
                 continue
             for other in self._words:
@@ -152,17 +152,17 @@ class Points:
         return points
 
     def _quote(self, each: PresentedTopic, side: Side, quoted: _Quoted) -> Quote | None:
-        """The fewer reviews bear a verdict out, the surer it must be."""
-        least = SURE if side.reviews < 2 else SURE_WITH_OTHERS
-        quote = quoted.take(each.candidates(side, least))
-        if quote is None and each is self._main_fault and side is each.topic.complaints:
-            return quoted.take(each.candidates(side, 0))
+        """The main fault is quoted even if no sentence on it is a sure one."""
+        is_praise = side is each.topic.praise
+        quote = quoted.take(each.candidates(side, SURE_PRAISE if is_praise else SURE_COMPLAINT))
+        if quote is None and each is self._main_fault and not is_praise:
+            return quoted.take(each.candidates(side, None))
         return quote
 
     def _showable(self, topics: Iterable[Topic]) -> Iterator[PresentedTopic]:
         certainties = self.evidence.certainties
         for topic in topics:
-            is_sure = topic.reviews > 1 or certainties[topic.best_place] >= SURE
+            is_sure = topic.reviews > 1 or certainties[topic.best_place] >= SURE_PRAISE
             if is_sure and (each := self.presented(topic)).label:
                 yield each
 
@@ -197,7 +197,7 @@ class Points:
             if topic.complaints.reviews > 1:
                 return True
             lone = self.evidence.verdict(topic.complaints.places[0])
-            return lone.certainty >= SURE and (lone.rating or 0) < DISLIKED_BELOW
+            return lone.certainty >= SURE_PRAISE and (lone.rating or 0) < DISLIKED_BELOW
 
         return next(self._showable(filter(is_fault, self._faults)), None)
 

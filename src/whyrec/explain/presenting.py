@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from whyrec.explain.moderation import Moderator
 from whyrec.explain.results import Quote
 from whyrec.explain.topics import OVERALL, Side, Topic
 from whyrec.explain.verdicts import Verdict
+from whyrec.text.aspects import common_aspects
 from whyrec.text.glossary import aspect_label
 
 # A label takes a side only where this share of the topic's reviews are on it.
@@ -41,6 +42,7 @@ class Candidate(NamedTuple):
     user: str | None
     words: int
     """A bit for each word, which is quicker to compare than a set and a tenth of its size."""
+    is_on_topic: bool
 
 
 class PresentedTopic:
@@ -91,14 +93,15 @@ class PresentedTopic:
         name = self.feature or (aspect and aspect_label(aspect, language))
         return capitalised(name) if name else None
 
-    def candidates(self, side: Side, least_certainty: float) -> Iterator[Candidate]:
-        """The sentences that may be quoted, the best first."""
+    def candidates(self, side: Side, least_certainty: float | None) -> Iterator[Candidate]:
+        """The sentences that may be quoted, the best first. None lets doubtful ones in too."""
         evidence = self._setting.evidence
         for place in evidence.in_language_first(side.places, self._setting.language):
-            if evidence.certainties[place] >= least_certainty:
+            if least_certainty is None or evidence.certainties[place] >= least_certainty:
                 if place not in self._candidates:
                     self._candidates[place] = self._candidate(evidence.verdict(place))
-                if (candidate := self._candidates[place]) is not None:
+                candidate = self._candidates[place]
+                if candidate is not None and (candidate.is_on_topic or least_certainty is None):
                     yield candidate
 
     def _candidate(self, verdict: Verdict) -> Candidate | None:
@@ -107,7 +110,7 @@ class PresentedTopic:
         quote, words = verdict.quoted(self.heading, self.key), 0
         for word in _WORD.findall(quote.text.lower().encode()):
             words |= 1 << zlib.crc32(word) % _WORD_BITS
-        return Candidate(quote, verdict.user, words)
+        return Candidate(quote, verdict.user, words, _bears_out_aspect(verdict))
 
     def _verdicts(self, side: Side) -> Iterator[Verdict]:
         evidence = self._setting.evidence
@@ -122,3 +125,17 @@ class PresentedTopic:
         if verdict.quote is None or (term.isalpha() and is_no_name):
             return verdict.is_allowed(moderator, None, term) or self._setting.allows(verdict)
         return self._setting.allows(verdict)
+
+
+def _bears_out_aspect(verdict: Verdict) -> bool:
+    """False where only the likeness of vectors ties an English verdict to a common aspect."""
+    if verdict.term or verdict.language != "en" or verdict.aspect is None:
+        return True
+    words = _words_of_aspect(verdict.aspect)
+    return not words or any(word in (verdict.quote or "").lower() for word in words)
+
+
+@cache
+def _words_of_aspect(name: str) -> list[str]:
+    aspects = [aspect for aspect in common_aspects() if aspect.name == name]
+    return [word for aspect in aspects for word in (*aspect.terms, *aspect.cues)]

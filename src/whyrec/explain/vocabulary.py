@@ -34,7 +34,6 @@ class Vocabulary:
         self.function = self._set("function")
         """Articles, pronouns and the like, which say nothing of a product."""
         self.negations = self._set("negations")
-        self.articles = self._set("articles")
         self.excess = self._set("excess")
         """Words that turn the next one into a fault, as "too" does."""
         self.demonstratives = self._set("demonstratives")
