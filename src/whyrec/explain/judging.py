@@ -28,10 +28,11 @@ _ELSEWHERE = (
     r"|(more|less|most) (expensive|costly)|(expensive|cheap|cheaper) (ones?|brands?|models?)"
     r"|replac\w+)\b"
 )
-# For the same mentions, a second opinion on a complaint.
+# A second opinion on an English complaint, where the stars or the tagger give none.
 _FINDS_FAULT = (
     r"(?i)n['’]t\b|\b(not|no|never|too|barely|hardly|a bit|a little|wish|bad|poor|weak|cheap|slow"
-    r"|terribl|awful|flimsy|boring|broke|lack|annoy|disappoint|frustrat|problem|fail|difficult)"
+    r"|terribl|awful|flimsy|boring|broke|lack|annoy|disappoint|frustrat|problem|fail|difficult"
+    r"|hard|useless|worst|horribl|wrong|expensive|pricey|issue|hate|confus|clunk|repetit|stop)"
 )
 # What makes a sentence read badly by itself, and how much that costs it.
 _FLAWS = {
@@ -69,12 +70,15 @@ def certainty() -> pl.Expr:
     is_mixed = (sign.min().over(sentence) < 0) & (sign.max().over(sentence) > 0)
     is_tangled = is_mixed & (_text.str.len_chars() > TERSE)
     is_unvoiced = pl.col("relevance").is_not_null() & pl.col("opinion_start").is_null()
+    is_unstarred = _is_complaint & (_agreement <= 0) & (pl.col("language") == "en")
+    is_unsupported = ~pl.when(is_unstarred).then(_text).str.contains(_FINDS_FAULT)
     return pl.sum_horizontal(
         _confidence,
         pl.coalesce(pl.min_horizontal(0.05 * stars, 0.12 * stars), 0.25 * tone),
         -0.2 * is_tangled,
         -0.05 * is_mixed,
         -0.1 * is_unvoiced,
+        -0.12 * is_unsupported,
     )
 
 
