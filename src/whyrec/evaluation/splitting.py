@@ -205,7 +205,7 @@ def _with_events(data: TrainingData, parts: NDArray[np.int8]) -> NDArray[np.int8
     of_events = np.zeros(len(events), np.int8)
     for part in np.unique(parts[parts != TRAIN]):
         of_events[np.isin(events, pairs[(parts == part) & (data.row_users >= 0)])] = part
-    return np.r_[parts[: len(data.corpus.reviews)], of_events]
+    return np.asarray(np.r_[parts[: len(data.corpus.reviews)], of_events])
 
 
 def _last_of_each_user(rows: pl.DataFrame, rng: np.random.Generator) -> NDArray[np.int8]:

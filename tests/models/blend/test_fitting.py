@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import whyrec
-from whyrec.models.blend import choices, fitting, folds, learning
+from whyrec.models.blend import choices, fitting, folds, learning, tasks
 from whyrec.models.blend.examples import examples_of
 from whyrec.models.blend.settings import BlendSettings
 from whyrec.models.training_data import TrainingData
@@ -17,7 +17,7 @@ QUOTAS = {"new": 100, "again": 100, "together": 100}
 
 
 def evidence_of(corpus, **settings):
-    return fitting.evidence_of(TrainingData(corpus), BlendSettings(**settings), 0)
+    return tasks.evidence_of(TrainingData(corpus), BlendSettings(**settings), 0)
 
 
 @pytest.mark.parametrize("by_time", [True, False])
@@ -45,7 +45,7 @@ def test_hidden_rows_do_not_reach_the_signals_of_a_folds_examples(busy_shop, by_
         return [each.values for each in found.values()]
 
     # A fold that wants half of what it hides leaves other hidden actions free to be spoilt.
-    fold = fold._replace(wanted=fold.wanted & (clean.actions.events.owners % 2 == 0))
+    fold = replace(fold, wanted=fold.wanted & (clean.actions.events.owners % 2 == 0))
     plain = signals_with_rubbish(np.zeros_like(fold.known_reviews), [])
     np.testing.assert_equal(
         signals_with_rubbish(~fold.known_reviews, ~fold.known & ~fold.wanted), plain

@@ -109,4 +109,4 @@ def _reviews(
 
 
 def _joined(first: Events, second: Events) -> Events:
-    return Events._make(map(np.concatenate, zip(first, second, strict=True)))
+    return Events._make(np.r_[a, b] for a, b in zip(first, second, strict=True))

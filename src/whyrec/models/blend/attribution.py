@@ -46,7 +46,7 @@ class Attribution:
 
     def split(self, scored: Scored, items: Ints) -> Contributions:
         batch, general = scored.batch, self._general
-        used = np.flatnonzero(batch.weights[:, : self._scorer.lookup.weighting_count].any(axis=1))
+        used = np.flatnonzero(batch.weights[:, : len(self._scorer.lookup.weightings)].any(axis=1))
         of_pairs = np.zeros((len(self._pairwise), len(used), len(items)), np.float32)
         of_all = np.zeros((len(general), len(items)), np.float32)
         slots = np.minimum(

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyrec.models.blend.examples import Examples
-from whyrec.models.blend.kernels import Floats
+from whyrec.models.blend.kernels import Floats, Ints
 from whyrec.models.blend.network import Network
 from whyrec.models.blend.signals import Signal
 
-MOST_CHECKED = 1000
+CHECKED_ONE_IN, MOST_CHECKED = 5, 1000
 # The best of many signals wins by luck now and then, so it must win by this many standard errors.
 SURE_LOSS = 2.5
 _FEWEST_TO_JUDGE, _K = 30, 20
@@ -26,8 +26,18 @@ class Check(NamedTuple):
     """Whether the network is surely worse, so that the model ranks by that signal instead."""
 
 
-def check(network: Network, examples: Examples, signals: Sequence[Signal]) -> Check | None:
-    """`examples` are of users whom the network has not learnt from."""
+def is_checked(users: Ints) -> NDArray[np.bool_]:
+    """Which users the network that is checked must not learn from."""
+    return np.asarray(users % CHECKED_ONE_IN == 0)
+
+
+def check(network: Network, folds: Sequence[Examples], signals: Sequence[Signal]) -> Check | None:
+    """None if there are too few examples to judge by."""
+    parts = []
+    for fold in folds:
+        rows = np.flatnonzero(is_checked(fold.users))[: MOST_CHECKED // len(folds)]
+        parts.append([array[rows] for array in fold])
+    examples = Examples(*map(np.concatenate, zip(*parts, strict=True)))
     if len(examples.targets) < _FEWEST_TO_JUDGE:
         return None
     ours = _gains(np.array([network(each) for each in examples.values]), examples)

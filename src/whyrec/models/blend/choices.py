@@ -20,6 +20,8 @@ EASE_GROUP = 800
 # A basket follows from so many earlier ones, each counting less than the next by this factor.
 LOOK_BACK, STEP_DECAY = 5, 0.6
 SAME_DAYS = 2
+# Tables from baskets use only so many of the latest rows, which bounds their memory.
+MOST_BASKET_ROWS = 3_000_000
 _NEAR = 50
 
 
@@ -64,10 +66,13 @@ def lately_together(evidence: Evidence) -> csr_array:
 @memoised
 def _basket_rows(evidence: Evidence) -> tuple[csr_array, NDArray[np.int64]]:
     """1 for each basket and each of its items, and the first action of each basket."""
-    numbers = demand.baskets(evidence)
+    numbers, items = demand.baskets(evidence), owning(evidence).items
     opens = np.flatnonzero(np.diff(numbers, prepend=-1))
-    shape = len(opens), evidence.item_count
-    return csr_array(matrices.from_pairs(numbers, owning(evidence).items, shape).sign()), opens
+    rows = matrices.from_pairs(numbers, items, (len(opens), evidence.item_count))
+    if len(items) > MOST_BASKET_ROWS:
+        kept = np.flatnonzero(demand.ages(evidence)[opens] <= MOST_BASKET_ROWS / len(items))
+        rows, opens = rows[kept], opens[kept]
+    return csr_array(rows.sign()), opens
 
 
 def _earlier_baskets(evidence: Evidence, within_days: float = np.inf) -> csr_array:
@@ -147,7 +152,7 @@ def _penalty(rows: csr_array) -> float:
 
 def _damped(rows: csr_array) -> csr_array:
     lengths = np.diff(rows.indptr)
-    usual = max(rows.nnz, 1) / max(np.count_nonzero(lengths), 1)
+    usual = max(rows.nnz, 1) / max(int(np.count_nonzero(lengths)), 1)
     return matrices.scaled(rows, (np.maximum(lengths, 1) / usual) ** -0.35)
 
 

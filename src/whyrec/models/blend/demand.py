@@ -7,7 +7,13 @@ from whyrec.models.blend import matrices
 from whyrec.models.blend.actions import basket_numbers
 from whyrec.models.blend.evidence import Evidence, chosen, owner_counts, owning
 from whyrec.models.blend.memo import memoised
-from whyrec.models.blend.sources import Background, Values, elapsed
+from whyrec.models.blend.sources import (
+    MOST_OWNED,
+    MOST_OWNED_IN_HINDSIGHT,
+    Background,
+    Values,
+    elapsed,
+)
 from whyrec.models.popular import shrunk_means
 from whyrec.ranking.histories import pair_keys
 
@@ -15,7 +21,6 @@ PERIODS = 64
 # Below this mean rating an item loses score, whatever the networks say.
 BADLY_RATED = 2.8
 _CALENDAR_POINTS = 4 * PERIODS + 1
-_YEAR = 365.25
 
 
 @memoised
@@ -48,7 +53,9 @@ def background(evidence: Evidence) -> Background:
     first_days = np.full(evidence.item_count, calendar(evidence)[-1])
     np.fmin.at(first_days, events.items, events.days)
     usual_gap = np.array([np.median(gaps) if len(gaps) else 30.0])
-    return Background(calendar(evidence), usual_gap, popularity(evidence).astype("f"), first_days)
+    most_owned = np.array([MOST_OWNED_IN_HINDSIGHT if "hindsight" in evidence.has else MOST_OWNED])
+    counts = popularity(evidence).astype(np.float32)
+    return Background(calendar(evidence), usual_gap, counts, first_days, most_owned)
 
 
 def _totals(evidence: Evidence, weights: Values) -> Values:
@@ -56,7 +63,7 @@ def _totals(evidence: Evidence, weights: Values) -> Values:
 
 
 def _log_share(totals: Values) -> Values:
-    return np.log(totals / (totals.mean() + 1e-12) + 0.1)
+    return np.asarray(np.log(totals / (totals.mean() + 1e-12) + 0.1))
 
 
 def popularity(evidence: Evidence) -> Values:
@@ -101,24 +108,13 @@ def browsing_trend(evidence: Evidence) -> Values:
 def age(evidence: Evidence) -> Values:
     oldest = np.zeros(evidence.item_count, np.float32)
     np.maximum.at(oldest, owning(evidence).items, ages(evidence))
-    return np.log(oldest + 0.01)
+    return np.asarray(np.log(oldest + 0.01))
 
 
 def quiet_for(evidence: Evidence) -> Values:
     newest = np.ones(evidence.item_count, np.float32)
     np.minimum.at(newest, owning(evidence).items, ages(evidence))
-    return np.log(newest + 0.01)
-
-
-def season(evidence: Evidence) -> Values:
-    """How an item's share of demand changed from the months before this date to those after it,
-    in earlier years.
-    """
-    years = np.nan_to_num(calendar(evidence)[-1] - owning(evidence).days) / _YEAR
-    after = (np.round(years) - years) * (years > 0.5)
-    coming, past = (_totals(evidence, (side > 0) & (side < 0.25)) for side in (after, -after))
-    growth = (coming.sum() + 1) / (past.sum() + 1)
-    return np.asarray(np.log((coming / growth**0.5 + 3) / (past * growth**0.5 + 3)) * past.any())
+    return np.asarray(np.log(newest + 0.01))
 
 
 def activity_by_period(evidence: Evidence) -> Values:
@@ -128,11 +124,11 @@ def activity_by_period(evidence: Evidence) -> Values:
     counts = matrices.from_pairs(events.items, periods_of(calendar(evidence), events.days), shape)
     smoothed = counts @ np.exp(-np.abs(np.arange(PERIODS)[:, None] - np.arange(PERIODS)))
     shares = smoothed / (smoothed.mean(axis=0) + 1e-12) + 0.1
-    return np.log(shares / shares.mean(axis=1, keepdims=True))
+    return np.asarray(np.log(shares / shares.mean(axis=1, keepdims=True)))
 
 
 def periods_of(calendar: NDArray[np.float64], days: Values) -> NDArray[np.int32]:
-    return np.minimum(elapsed(calendar, days) * PERIODS, PERIODS - 1).astype(np.int32)
+    return np.asarray(np.minimum(elapsed(calendar, days) * PERIODS, PERIODS - 1).astype(np.int32))
 
 
 @memoised
@@ -164,4 +160,4 @@ def repeat_rate(evidence: Evidence) -> Values:
     repeats = np.bincount(events.items[lines], minlength=count) - owner_counts(evidence)
     chances = np.bincount(events.items[firsts], chances, count)
     usual = (repeats.sum() + 1) / (chances.sum() + 1)
-    return np.log((repeats / usual + 3 / usual) / (chances + 3 / usual))
+    return np.asarray(np.log((repeats / usual + 3 / usual) / (chances + 3 / usual)))

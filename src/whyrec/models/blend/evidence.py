@@ -20,7 +20,7 @@ from whyrec.ranking.histories import pair_keys
 
 # Entries in a table's row, by the number of items. Longer rows rank a little better, and every
 # entry costs time in each list.
-ROW_LENGTHS = {3000: 150, 10_000: 100, 20_000: 50, 40_000: 50, 80_000: 25}
+ROW_LENGTHS = {1500: 200, 3000: 150, 10_000: 100, 20_000: 50, 40_000: 50, 80_000: 25}
 # With fewer repeat purchases or baskets than this, there is too little to learn a slot from.
 FEWEST_CASES = 100
 Value = TypeVar("Value")

@@ -12,18 +12,21 @@ from whyrec.models.blend import demand
 from whyrec.models.blend.actions import REVIEW, Actions, basket_numbers, is_order_line
 from whyrec.models.blend.evidence import Evidence
 from whyrec.models.blend.folds import Fold
-from whyrec.models.blend.index import Lookup, Shortlists
 from whyrec.models.blend.kernels import Floats, Ints
+from whyrec.models.blend.lookup import Lookup, Shortlists
 from whyrec.models.blend.packing import build_index
+from whyrec.models.blend.shortlisting import with_rough_demand
 from whyrec.models.blend.signals import signals_for
 from whyrec.ranking import Events, Histories, metrics
 from whyrec.ranking.histories import pair_keys
 
+# A fold's first score is rougher than the final one, so its shortlists are longer by this factor.
+WIDER_SHORTLIST = 2
 # An example keeps a sample of its shortlist, which makes training several times quicker.
 SAMPLED_CANDIDATES = 112
 # A hidden item is this many times as likely to be sampled as the best of the other candidates.
 HIDDEN_PRIORITY = 3.0
-CART_SIZES = (1, 2, 3, 3, 3, 5)
+CART_SIZES, CARTS_OF_AN_ORDER = (1, 2, 3, 3, 3, 5), 3
 _BLOCK, _MOST_TRIES = 512, 3
 
 
@@ -52,10 +55,11 @@ def examples_of(
     evidence = whole.part(fold.known, fold.known_reviews)
     # The networks are not to win back what a bad rating costs an item.
     item_worth = np.exp(-2 * demand.stars_short(evidence))
-    index = build_index(evidence, is_final=False)
+    index = with_rough_demand(build_index(evidence, is_final=False), evidence.row_length)
+    size = WIDER_SHORTLIST * whole.settings.shortlist
     wanted, found = whole.actions.at(fold.wanted), {}
     for slot, quota in quotas.items():
-        lookup = Lookup(index, slot, signals_for(whole.has, slot), whole.settings.shortlist)
+        lookup = Lookup(index, slot, signals_for(whole.has, slot), size)
         if slot == "together":
             cases = _carts(wanted, _MOST_TRIES * quota // 2, rng)
         else:
@@ -86,9 +90,7 @@ def _carts(wanted: Actions, count: int, rng: np.random.Generator) -> Cases:
     numbers = basket_numbers(lines)
     lines = lines.at(firsts := np.unique(pair_keys(numbers, lines.items), return_index=True)[1])
     sizes = np.bincount(numbers := numbers[firsts])
-    baskets = np.resize(
-        rng.permutation(np.flatnonzero(sizes > 1)), min(count, 3 * np.sum(sizes > 1))
-    )
+    baskets = np.tile(rng.permutation(np.flatnonzero(sizes > 1)), CARTS_OF_AN_ORDER)[:count]
     orders = Actions(
         lines._replace(owners=numbers.astype(np.int32)),
         np.full(len(numbers), np.nan, np.float32),
@@ -127,7 +129,7 @@ def _examples(
         shortlists = lookup.shortlists(lookup.sources(known))
         gains = metrics.gains(shortlists.items, wanted, worth[cases.wanted.starts[first] :])
         useful = np.flatnonzero(gains.any(axis=1))[: most - count]
-        shortlists, gains = Shortlists(*(each[useful] for each in shortlists)), gains[useful]
+        shortlists, gains = Shortlists._make(each[useful] for each in shortlists), gains[useful]
         slots, chances = _sample(shortlists, gains > 0, width, rng)
         candidates = np.take_along_axis(shortlists.items, slots, 1)
         rows = slice(count, count := count + len(useful))

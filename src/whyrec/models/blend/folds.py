@@ -1,7 +1,7 @@
 """Ways to hide some actions, so that the networks can learn to find them from the others."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,21 +12,29 @@ from whyrec.ranking import random_split
 from whyrec.ranking.histories import pair_keys
 
 # Each time fold knows the rows up to the first share, and is to find those up to the second.
-TIME_WINDOWS = ((0.87, 1.0), (0.79, 0.93), (0.93, 1.0), (0.71, 0.85), (0.63, 0.77), (0.55, 0.69))
+TIME_WINDOWS = ((0.87, 1.0), (0.93, 1.0), (0.79, 0.93), (0.71, 0.85), (0.63, 0.77), (0.55, 0.69))
 RANDOM_PARTS = 8
 # A small corpus gives few examples in a fold, and its folds are cheap, so it gets more of them.
-ROWS_FOR_ALL_FOLDS = 600_000
+ROWS_FOR_ALL_FOLDS, LARGE_CORPUS = 900_000, 3_000_000
+# Further time folds add nothing once they have so many returning customers between them.
+ENOUGH_RETURNING = 25_000
 # With fewer rows than this, further folds would repeat the same few examples.
 TINY_CORPUS = 300
 MOST_HIDING_USERS = 20_000
 
 
-class Fold(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Fold:
     known: NDArray[np.bool_]
     """Which actions its signals are built from."""
     known_reviews: NDArray[np.bool_]
     wanted: NDArray[np.bool_]
     """Which reviews and purchases are to be found."""
+
+    def returning(self, owners: NDArray[np.int32]) -> int:
+        """How many users have both a known action and a wanted one."""
+        known, wanted = (np.bincount(owners, marks) for marks in (self.known, self.wanted))
+        return int(np.count_nonzero(known * wanted))
 
 
 def fold_count(evidence: Evidence, fewest: int, most: int) -> int:
@@ -40,10 +48,15 @@ def time_folds(evidence: Evidence) -> Iterator[Fold]:
     moments = _moments(events.owners, events.days)
     reviews = evidence.review_rows
     review_moments = _moments(data.row_users[reviews], data.row_days[reviews])
-    windows = TIME_WINDOWS[: fold_count(evidence, 2, len(TIME_WINDOWS))]
-    for start, end in np.nanquantile(moments[owning], windows, method="lower"):
+    fewest, returning = 2 if len(moments) > LARGE_CORPUS else 3, 0
+    windows = TIME_WINDOWS[: fold_count(evidence, fewest, len(TIME_WINDOWS))]
+    for number, (start, end) in enumerate(np.nanquantile(moments[owning], windows, method="lower")):
+        if number >= fewest and returning >= ENOUGH_RETURNING:
+            break
         is_later = moments > start
-        yield Fold(~is_later, ~(review_moments > start), owning & is_later & (moments <= end))
+        fold = Fold(~is_later, ~(review_moments > start), owning & is_later & (moments <= end))
+        returning += fold.returning(events.owners)
+        yield fold
 
 
 def _moments(owners: NDArray[np.int32], days: NDArray[np.float64]) -> NDArray[np.float64]:

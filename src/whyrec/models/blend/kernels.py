@@ -31,6 +31,10 @@ class Rows(NamedTuple):
     items: Ints
     values: Floats
 
+    def named(self, name: str) -> dict[str, NDArray[Any]]:
+        """As arrays of a model, from which `Index.rows` reads them back."""
+        return {f"{name}_{part}": array for part, array in self._asdict().items()}
+
 
 class Batch(NamedTuple):
     """Some users, and their sources in compressed rows."""
@@ -57,7 +61,7 @@ class Plan(NamedTuple):
     table_signals: Ints
     """Table `t` gives the signals from `table_signals[t]` up to `table_signals[t + 1]`."""
     user_table_count: int
-    user_signal_count: int
+    """0 if the slot does not use them."""
     columns: Ints
     """For each signal that sums over sources, its column of `Batch.weights`."""
     vectors: Floats
@@ -146,7 +150,7 @@ def score_candidates(
     """
     slot_of = np.full(len(plan.item_facts), -1, np.int16)
     hits = np.empty((2, len(plan.item_facts)), np.uint32)
-    first_vector = plan.table_signals[-1] + plan.user_signal_count
+    first_vector = plan.table_signals[-1] + plan.user_table_count
     first_own = first_vector + len(plan.spans)
     first_fact, fact_count = first_own + plan.own_count, plan.item_facts.shape[1]
     for user in range(len(candidates)):
@@ -211,7 +215,7 @@ def _add_tables(
                     sums[np.uint64(signal), hits[0, hit]] += (
                         weight * plan.tables.values[hits[1, hit]]
                     )
-    for table in range(plan.user_signal_count if batch.users[user] >= 0 else 0):
+    for table in range(plan.user_table_count if batch.users[user] >= 0 else 0):
         row = batch.users[user] * np.int64(plan.user_table_count) + table
         for hit in range(np.uint64(_find_hits(plan.user_tables, row, slot_of, hits))):
             sums[plan.table_signals[-1] + table, hits[0, hit]] = plan.user_tables.values[

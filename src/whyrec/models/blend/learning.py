@@ -11,8 +11,8 @@ from whyrec.models.blend.kernels import Floats, unit_values
 from whyrec.models.blend.network import Network
 from whyrec.models.blend.signals import Signal
 
-HIDDEN = 15
-STEPS, BATCH, RATE = 800, 48, 0.011
+HIDDEN = 10
+STEPS, BATCH, RATE = 1100, 48, 0.006
 _SAMPLED_EXAMPLES = 500
 
 
@@ -52,7 +52,7 @@ def train(
     decay[:, -2] = 0
     gradient, first, second = (np.zeros_like(parameters) for _ in range(3))
     starts = np.cumsum([0, *(len(fold.targets) for fold in folds)])
-    steps = min(STEPS, 50 + len(rows) // 4)
+    steps = min(STEPS, 80 + len(rows) // 3)
     for step, batch in enumerate(np.sort(rng.choice(rows, (steps, BATCH))), 1):
         now, cuts = network(), np.searchsorted(batch, starts)
         by_unit = np.zeros_like(now.weights)

@@ -8,22 +8,22 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from whyrec.compiling import compiled
-from whyrec.models.base import Arrays
 from whyrec.models.blend import choices, demand
 from whyrec.models.blend.evidence import Evidence, is_known, owner_counts
-from whyrec.models.blend.index import LEAST_TERM, Index
+from whyrec.models.blend.index import Index
 from whyrec.models.blend.kernels import Floats, Ints, Rows, Starts
 from whyrec.models.blend.newcomers import Newcomers
 from whyrec.models.blend.signals import Declaration, Form, declared_for
-from whyrec.models.neighbours import Parts, exact_product, parts_of, product, strongest
+from whyrec.models.neighbours import Parts, parts_of, product, strongest
 
-# The first score is (the weighted sum of the tables + this) x the item's demand.
-PRIOR_WEIGHT = 0.3
 LIKENESS_LENGTH = 100
 
 
 def build_index(evidence: Evidence, *, is_final: bool) -> Index:
-    """A fold's index only gives examples. The final one also serves new items, and likeness."""
+    """A fold's index only gives examples. The final one also serves new items, and likeness.
+
+    It lacks the table for the first score, which `shortlisting` adds.
+    """
     declared, count = declared_for(evidence.has), evidence.item_count
     newcomers = Newcomers(evidence, are_served=is_final)
 
@@ -38,15 +38,13 @@ def build_index(evidence: Evidence, *, is_final: bool) -> Index:
     facts = [newcomers.in_fact(each.build(evidence)) for each in of("item_fact")]
     arrays = demand.background(evidence)._asdict() | {"unproven": newcomers.penalties}
     if is_final:
-        arrays |= _named("likeness", Rows(*parts_of(_likeness(evidence, of("table"), tables))))
+        arrays |= Rows(*parts_of(_likeness(evidence, of("table"), tables))).named("likeness")
     user_tables = [each.build(evidence) for each in of("user_table")]
-    arrays |= _named("user_table", _interleaved(user_tables))
-    prior = _demand(evidence, newcomers)
+    arrays |= _interleaved(user_tables).named("user_table")
+    arrays["demand"] = _demand(evidence, newcomers)
     evidence.memo.clear()
-    rows = _interleaved(tables)
+    arrays |= _interleaved(tables).named("table")
     del tables
-    weights = [each.shortlist for each in of("table")]
-    arrays |= _named("table", rows) | _shortlisting(rows, weights, prior, 3 * evidence.row_length)
     arrays["vectors"] = np.pad(
         np.hstack([np.zeros((count, 0)), *vectors.values()], dtype=np.float32), ((0, 1), (0, 0))
     )
@@ -65,31 +63,14 @@ def build_index(evidence: Evidence, *, is_final: bool) -> Index:
 def _demand(evidence: Evidence, newcomers: Newcomers) -> Floats:
     """How much each item is wanted. One that a fold has not seen gets 0, and is never drawn."""
     counts = owner_counts(evidence)
-    wanted = (1 + counts) ** 0.4
+    wanted = (1 + counts) ** (0.4 if "hindsight" in evidence.has else 0.15)
     if "time" in evidence.has:
-        usual = 0.5 * counts / max(counts.mean(), 1e-9) * ("hindsight" in evidence.has)
-        wanted *= np.sqrt(0.2 + usual + 0.7 * np.exp(demand.trend(evidence, 0.05)))
+        lately = np.exp(demand.trend(evidence, 0.015)) + np.exp(demand.trend(evidence, 0.06))
+        ever = 0.5 + counts / max(counts.mean(), 1e-9)
+        wanted *= np.sqrt(lately / 2 + ever if "hindsight" in evidence.has else lately)
     wanted = newcomers.in_fact(wanted * np.exp(-2 * demand.stars_short(evidence)))
     wanted *= np.exp(newcomers.penalties) if newcomers.are_served else is_known(evidence)
     return np.asarray(wanted, np.float32)
-
-
-def _shortlisting(rows: Rows, weights: Sequence[float], wanted: Floats, length: int) -> Arrays:
-    """The tables summed into one, and a prior, which together give the first score."""
-    count, row_count = len(wanted), len(rows.starts) - 1
-    starts = np.arange(count + 1, dtype=np.int32) * len(weights)
-    summing = csr_array(
-        (np.tile(np.float32(weights), count), np.arange(row_count, dtype=np.int32), starts)
-    )
-    summing.eliminate_zeros()
-    stacked = csr_array((rows.values, rows.items, rows.starts.astype(np.int32)), (row_count, count))
-    table = exact_product(summing, stacked, length, worth=wanted)
-    table.data *= wanted[table.indices]
-    table.data += LEAST_TERM
-    return _named("first", Rows(*parts_of(table))) | {
-        "prior": PRIOR_WEIGHT * wanted,
-        "by_prior": np.argsort(-wanted, kind="stable").astype(np.int32),
-    }
 
 
 def _likeness(
@@ -129,7 +110,3 @@ def _copy_rows(table: Parts, scale: float, places: Starts, items: Ints, values: 
         for entry in range(starts[row], starts[row + 1]):
             place = places[row] + entry - starts[row]
             items[place], values[place] = own_items[entry], scale * own_values[entry]
-
-
-def _named(name: str, rows: Rows) -> Arrays:
-    return {f"{name}_{part}": array for part, array in rows._asdict().items()}

@@ -7,8 +7,9 @@ import numpy as np
 from whyrec.models.base import Slot
 from whyrec.models.blend import kernels
 from whyrec.models.blend.actions import Actions
-from whyrec.models.blend.index import Index, Lookup
+from whyrec.models.blend.index import Index
 from whyrec.models.blend.kernels import Batch, Floats, Ints
+from whyrec.models.blend.lookup import Lookup
 from whyrec.models.blend.network import Network
 from whyrec.models.blend.signals import Signal
 from whyrec.models.blend.sources import Sources

@@ -30,13 +30,13 @@ class BlendSettings(Settings):
     aspect_signals: bool = False
     """Add the signals taken from SAGCN, ASKAT and HRS. They are slow, and measure no gain."""
 
-    shortlist: int = Field(300, ge=10, le=5000)
+    shortlist: int = Field(200, ge=10, le=5000)
     """How many items are scored in full for each user. The rest get a simpler, lower score."""
 
     neighbours: int | None = Field(None, ge=1, le=5000)
     """The length of an item's row in each item-to-item table.
 
-    Unset, it goes from 150 for a small catalogue down to 25 for a large one.
+    Unset, it goes from 200 for a small catalogue down to 25 for a large one.
     """
 
     dense_items: int = Field(2500, ge=1, le=20_000)

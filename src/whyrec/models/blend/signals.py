@@ -5,9 +5,9 @@ a new line changes no saved model.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from whyrec.models.base import Slot
 from whyrec.models.blend import aspects, choices, content, demand, sources
@@ -57,7 +57,7 @@ class Declaration:
     """A table's weight in drawing up the shortlist."""
     likeness: float = 0.0
     """A table's weight in how alike two items are."""
-    is_fixed: bool = field(default=False)
+    is_fixed: bool = False
     """It keeps its starting weight, and no network sees it."""
     opposite: str | None = None
     """An item fact's reason for the items that are below the average on it."""
@@ -102,7 +102,7 @@ _PERSONAL: tuple[Slot, ...] = ("new", "again")
 DECLARED = [
     table("ease", choices.ease, "similar_item", shortlist=1,
           start={"whole": 0.2, "recent": 0, "fresh": 0, "last": 0, "browsed": 0}),
-    table("plain_ease", choices.plain_ease, "similar_item", start={"whole": 0, "recent": 0}),
+    table("plain_ease", choices.plain_ease, "similar_item", "hindsight", start={"whole": 0}),
     table("count", choices.count, "similar_item", shortlist=0.3, start={"whole": 0.3}),
     table("together", choices.together, "similar_item", shortlist=1,
           start={"whole": 0.5, "recent": 0, "fresh": 0, "last": 0, "browsed": 0, "lukewarm": 0,
@@ -131,7 +131,8 @@ DECLARED = [
           likeness=0.5, start={"whole": 0.2, "recent": 0, "browsed": 0}),
     table("attributes", _sharpened(content.attribute_likeness), "shared_attribute", "attributes",
           shortlist=0.5, likeness=1,
-          start={"whole": 0.3, "recent": 0, "last": 0, "browsed": 0, "lukewarm": 0, "disliked": -1.5}),
+          start={"whole": 0.3, "recent": 0, "last": 0, "browsed": 0, "lukewarm": 0,
+                 "disliked": -1.5}),
     table("attributes_then_together", _then_together(content.attribute_likeness), "related_item",
           "attributes", shortlist=0.3, start={"whole": 0, "recent": 0, "last": 0}),
     table("links_to", content.links_to, "linked_item", "links", shortlist=1, likeness=0.5,
@@ -192,7 +193,6 @@ DECLARED = [
     item_fact("browsing_trend", demand.browsing_trend, "trending", "time browsing"),
     item_fact("age", demand.age, "trending", "time"),
     item_fact("quiet_for", demand.quiet_for, "trending", "time"),
-    item_fact("season", demand.season, "trending", "time"),
     item_fact("repeat_rate", demand.repeat_rate, "popular", "repeats"),
     item_fact("mean_rating", demand.mean_rating, "rating", "ratings", 0.3, opposite="low_rating"),
     item_fact("stars_short", demand.stars_short, "rating", "ratings", -2, is_fixed=True),
@@ -229,6 +229,6 @@ def signals_for(groups: set[str], slot: Slot) -> list[Signal]:
             _, needs, is_fixed, reason = WEIGHTINGS[name]
             # A cart has no times and no ratings, so it has only one weighting.
             if groups.issuperset(needs.split()) and (slot != "together" or name == "whole"):
-                changes = {"weighting": name, "start": start, "is_fixed": is_fixed}
-                found.append(plain._replace(**changes, reason=reason or each.reason))
-    return found
+                weighted = plain._replace(weighting=name, start=start, is_fixed=is_fixed)
+                found.append(weighted._replace(reason=reason or each.reason))
+    return sorted(found, key=lambda signal: get_args(Form).index(signal.form))

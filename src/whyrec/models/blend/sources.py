@@ -16,13 +16,12 @@ from whyrec.ranking.histories import CART, pair_keys
 
 Values = NDArray[Any]
 # Only so many of a user's latest owned and browsed items are looked up, which bounds their cost.
-MOST_OWNED, MOST_BROWSED = 200, 50
+# Older items matter more to a model that fills gaps in the past.
+MOST_OWNED, MOST_OWNED_IN_HINDSIGHT, MOST_BROWSED = 200, 500, 50
 # What browsing counts for beside what is owned, and what a cart counts for beside a view.
 BROWSING_WEIGHT, CART_WEIGHT = 0.4, 3.0
 # The weight of an action falls by this factor with each later basket, or each later view.
 BASKET_DECAY, VIEW_DECAY = 0.6, 0.9
-# Disliked items still show a user's field of interest, until they are this share of the history.
-DISLIKED_SHARE = 0.4
 _NEGLIGIBLE = 0.01
 
 
@@ -36,6 +35,8 @@ class Background(NamedTuple):
     popularity: NDArray[np.float32]
     first_days: NDArray[np.float64]
     """When each item was first chosen."""
+    most_owned: NDArray[np.int64]
+    """One number: how many of a user's owned items are looked up."""
 
 
 def elapsed(calendar: NDArray[np.float64], days: Values) -> Values:
@@ -83,7 +84,7 @@ class Sources:
     def unit(self, weights: Values) -> Values:
         """Scaled to length 1 for each user. Weights too small to matter become 0, to save time."""
         weights = weights / np.sqrt(self.sum_by_user(weights * weights) + 1e-18)[self.owners]
-        return weights * (weights > _NEGLIGIBLE)
+        return np.asarray(weights * (weights > _NEGLIGIBLE))
 
 
 def _least(groups: Values, values: Values, count: int) -> Values:
@@ -111,13 +112,13 @@ def is_looked_up(sources: Sources) -> Values:
     ages = sources.least_owning(baskets_ago(sources))
     ages = np.where(sources.is_owned, ages, -_browsing_strength(sources))
     groups = 2 * sources.owners + sources.is_owned
-    limits = np.where(sources.is_owned, MOST_OWNED, MOST_BROWSED)
+    limits = np.where(sources.is_owned, sources.background.most_owned, MOST_BROWSED)
     kept = np.bincount(groups)[groups] <= limits
     long = np.flatnonzero(~kept)
     scrambled = sources.items[long].astype(np.uint32) * np.uint32(2654435761)
     long = long[np.lexsort((scrambled, ages[long], groups[long]))]
     kept[long] = np.arange(len(long)) - np.searchsorted(groups[long], groups[long]) < limits[long]
-    return kept
+    return np.asarray(kept)
 
 
 @memoised
@@ -135,9 +136,21 @@ def _owned_counts(sources: Sources) -> Values:
 
 @memoised
 def _disliked_shares(sources: Sources) -> Values:
-    return np.asarray(sources.sum_by_user(sources.is_disliked) / _owned_counts(sources))[
+    return np.asarray(np.asarray(sources.sum_by_user(sources.is_disliked) / _owned_counts(sources))[)
         sources.owners
     ]
+
+
+@memoised
+def _interest(sources: Sources) -> Values:
+    """A disliked item still shows the user's field of interest, though less than the others do."""
+    shares = np.maximum(_disliked_shares(sources), 1e-9)
+    return np.where(sources.is_disliked, np.minimum(0.5 * (1 - shares) / shares, 1), 1)
+
+
+@memoised
+def _recent_interest(sources: Sources) -> Values:
+    return np.asarray(_interest(sources) * np.where(sources.is_disliked, 0.5, 1))
 
 
 def _owned_and_browsed(sources: Sources, owned: Values) -> Values:
@@ -152,22 +165,22 @@ def _owned_and_browsed(sources: Sources, owned: Values) -> Values:
 
 @memoised
 def whole(sources: Sources) -> Values:
-    tolerated = np.maximum(1 - (_disliked_shares(sources) / DISLIKED_SHARE) ** 2, 0)
-    weights = sources.times_owned**0.25 * np.where(sources.is_disliked, tolerated, 1)
-    return _owned_and_browsed(sources, weights)
+    return _owned_and_browsed(sources, sources.times_owned**0.25 * _interest(sources))
 
 
 @memoised
 def recent(sources: Sources) -> Values:
     """By the baskets since."""
     weights = np.sqrt(sources.sum_owning(BASKET_DECAY ** (2.0 * baskets_ago(sources))))
-    return _owned_and_browsed(sources, weights * ~sources.is_disliked)
+    return _owned_and_browsed(sources, weights * _recent_interest(sources))
 
 
 def fresh(sources: Sources) -> Values:
     """By the time since. It is not scaled up, so a user who has long been away has little of it."""
     ages = sources.least_owning(_ages(sources))
-    weights = np.exp(-ages / 0.15) * sources.is_owned * ~sources.is_disliked * is_looked_up(sources)
+    weights = (
+        np.exp(-ages / 0.15) * sources.is_owned * _recent_interest(sources) * is_looked_up(sources)
+    )
     weights /= np.sqrt(1 + sources.sum_by_user(weights * weights))[sources.owners]
     return np.asarray(weights * (weights > _NEGLIGIBLE))
 
@@ -189,9 +202,9 @@ def lukewarm(sources: Sources) -> Values:
 
 
 def disliked(sources: Sources) -> Values:
-    """One poor review among good ones says little of a kind of item, so it has no weight."""
+    """Poor reviews count against a kind of item only where they are nearly all of the history."""
     weights = sources.unit(1.0 * (sources.is_disliked & is_looked_up(sources)))
-    return np.asarray(weights * np.clip(4 * (_disliked_shares(sources) - 0.3), 0, 1))
+    return np.asarray(weights * np.clip(4 * _disliked_shares(sources) - 3, 0, 1))
 
 
 # Facts about a source, which are signals for that same item as a candidate.
@@ -247,11 +260,11 @@ def _gaps_since(sources: Sources) -> tuple[Values, Values]:
 
 
 def time_since_last(sources: Sources) -> Values:
-    return np.log1p(3 * _gaps_since(sources)[0])
+    return np.asarray(np.log1p(3 * _gaps_since(sources)[0]))
 
 
 def time_since_first(sources: Sources) -> Values:
-    return np.log1p(3 * _gaps_since(sources)[1])
+    return np.asarray(np.log1p(3 * _gaps_since(sources)[1]))
 
 
 def overdue(sources: Sources) -> Values:
