@@ -136,9 +136,8 @@ def _owned_counts(sources: Sources) -> Values:
 
 @memoised
 def _disliked_shares(sources: Sources) -> Values:
-    return np.asarray(np.asarray(sources.sum_by_user(sources.is_disliked) / _owned_counts(sources))[)
-        sources.owners
-    ]
+    shares = sources.sum_by_user(sources.is_disliked) / _owned_counts(sources)
+    return np.asarray(shares[sources.owners])
 
 
 @memoised
