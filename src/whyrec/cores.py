@@ -2,7 +2,6 @@
 
 import os
 import sys
-from importlib import import_module
 
 import polars as pl
 
@@ -36,7 +35,7 @@ def limit_threads() -> None:
         os.environ.setdefault(variable, str(cores))
     if "numba" not in sys.modules:  # Numba refuses a change to this once its threads are running.
         os.environ.setdefault("NUMBA_NUM_THREADS", str(cores))
-    for library in (import_module(name) for name in ("numba", "torch") if name in sys.modules):
+    for library in filter(None, map(sys.modules.get, ("numba", "torch"))):
         if library.get_num_threads() > cores:
             library.set_num_threads(cores)
     for pool in ThreadpoolController().lib_controllers:
