@@ -12,7 +12,7 @@ import pytest
 
 import whyrec
 from tests.server.browser import shop as extras
-from tests.server.browser.origin import served_site
+from tests.server.browser.origin import ShopPage, served
 
 IS_FIREFOX = os.environ.get("WHYREC_BROWSER") == "firefox"
 NAMES = (
@@ -61,7 +61,12 @@ def served_model(served_folder, shop):
     ]
     model.add_reviews(
         [
-            {"user": extras.NEWCOMER, "item": extras.ODD_ITEM, "text": extras.ODD_QUOTE},
+            {
+                "user": extras.NEWCOMER,
+                "item": extras.ODD_ITEM,
+                "rating": 1,
+                "text": extras.ODD_QUOTE,
+            },
             *({"user": extras.REGULAR, "item": item, "rating": 4} for item in items[:55]),
             *faults,
         ]
@@ -84,7 +89,7 @@ def served_model(served_folder, shop):
 
 @pytest.fixture(scope="session")
 def site():
-    with served_site() as site:
+    with served(ShopPage) as site:
         yield site
 
 
@@ -130,10 +135,15 @@ def new_tab(browser):
         if not request.url.startswith(("http://127.0.0.1:", "data:")):
             faults.append(request.url)
 
+    def note_error(error):
+        # Firefox reports a request to a server that is down as if it were a script's error.
+        if "CORS request did not succeed" not in str(error):
+            faults.append(error)
+
     def new_tab(base_url):
         tab = browser.new_page(base_url=str(base_url))
         tab.set_default_timeout(PATIENCE_MS)
-        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("pageerror", note_error)
         tab.on("dialog", lambda dialog: faults.append(dialog))
         tab.on(
             "console",

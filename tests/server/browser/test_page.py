@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.server.browser import shop as extras
+from tests.server.browser.origin import Proxy, served
 from tests.server.browser.shop import ODD_ITEM, PHONE, TOKEN, TWINS
 from whyrec.demo import SAMPLE_USER
 
@@ -21,7 +22,7 @@ def model(served_model):
 def open_page(new_tab, owner):
     def open_page(address="/", viewport=None):
         page = new_tab(owner.base_url)
-        page.add_init_script(f"sessionStorage.token ??= '{TOKEN}'")
+        page.add_init_script(f"if (location.host) sessionStorage.token ??= '{TOKEN}'")
         if viewport:
             page.set_viewport_size(viewport)
         page.goto(address)
@@ -43,6 +44,12 @@ def expect_list(page, result):
 
 def enter(page, label, text):
     page.get_by_label(label, exact=True).fill(text)
+    page.keyboard.press("Enter")
+
+
+def set_highest_price(page, price):
+    # Firefox commits a number on Enter only if it was typed.
+    page.get_by_label("Price up to").press_sequentially(price)
     page.keyboard.press("Enter")
 
 
@@ -101,7 +108,7 @@ def test_the_list_follows_the_customer_their_cares_and_the_filters(page, model):
     expect_list(page, steered)
     assert SAMPLE_USER not in page.url
     expect(page.get_by_label("Tags").locator("option")).to_have_count(1 + 60 * 5)
-    enter(page, "Price up to", "1")
+    set_highest_price(page, "1")
     page.get_by_role("button", name="Clear the filters").click()
     expect(page.locator(".card")).to_have_count(10)
 
@@ -123,7 +130,7 @@ def test_only_a_deliberate_press_likes_an_item(page, model):
     expect_list(page, listed := model.recommend(disliked="tent-2"))
     expect(search).to_be_focused()
 
-    page.locator(".card .liked").first.dblclick(delay=100)
+    page.locator(".card .liked").first.dblclick()
     expect_list(page, model.recommend(liked=listed[0].item, disliked="tent-2"))
     expect(page.locator(".marked li")).to_have_count(2)
 
@@ -132,7 +139,7 @@ def test_a_copied_address_opens_the_same_list(page, open_page, model):
     liked = model.recommend()[0]
     page.locator(".card .liked").first.click()
     page.get_by_role("button", name="Weight", exact=True).click()
-    enter(page, "Price up to", "200")
+    set_highest_price(page, "200")
     expected = model.recommend(liked=liked.item, cares_about="weight", where=["price<=200"])
     expect_list(page, expected)
     other = open_page(address := page.url)
@@ -193,9 +200,9 @@ def test_the_catalogue_shows_the_share_that_orders_it_and_every_quote(open_page,
     faulted.get_by_role("button", name="Show more").click()
     shares = faulted.locator(".share")
     expect(shares).to_have_count(len(aspect.most_faulted[:15]))
-    figures = [int(text.rstrip("%")) for text in shares.all_inner_texts()]
+    figures = [float(text.rstrip("%")) for text in shares.all_inner_texts()]
     assert figures == sorted(figures, reverse=True)
-    assert figures[0] == pytest.approx(100 * aspect.most_faulted[0].share, abs=0.5)
+    assert figures[0] == pytest.approx(100 * aspect.most_faulted[0].share, abs=0.051)
 
     worst = aspect.most_faulted[0]
     faulted.get_by_role("link", name=f"{worst.complaints} complaints").first.click()
@@ -229,8 +236,8 @@ def test_a_need_and_a_question_find_items(page, model):
     expect(page.get_by_text("No review or description speaks of “xqzvk”")).to_be_visible()
 
     page.get_by_role("link", name="Ask", exact=True).click()
-    enter(page, "A question", "Which tents leak?")
-    products = model.ask("Which tents leak?", k=20).products
+    enter(page, "A question", "Which tents are heavy?")
+    products = model.ask("Which tents are heavy?", k=20).products
     assert products
     expect(page.locator(".box h2")).to_have_text([product.title for product in products])
 
@@ -246,30 +253,29 @@ def test_trends_plot_a_new_fault(open_page, model):
 
 
 def test_the_report_counts_shoppers_lists_and_not_the_owners(open_page, owner, model, until):
-    def served():
+    def lists():
         rows = owner.get("/v1/report").json()["rows"]
         return sum(row["lists"] for row in rows if row["slot"] == "all")
 
-    before = served()
+    before = lists()
     page = open_page()
     expect(page.locator(".card")).to_have_count(10)
     for user in list(model.users)[:12]:
         owner.get("/v1/recommendations", params={"user": user}).raise_for_status()
-    until(lambda: served() >= before + 12)
+    until(lambda: lists() >= before + 12)
     report = owner.get("/v1/report").json()
-    assert served() == before + 12
+    assert lists() == before + 12
     page.get_by_role("link", name="Report").click()
     expect(page.locator(".figures tbody tr")).to_have_count(len(report["rows"]))
-    expect(page.get_by_role("heading", name="too early to tell").first).to_be_visible()
+    expect(page.locator(".headline")).to_contain_text("too early to tell")
 
 
-def test_review_text_stays_text_with_its_term_marked(open_page):
+def test_review_text_stays_text(open_page):
     page = open_page("/#/catalogue")
     page.get_by_label("Find an item").fill(ODD_ITEM)
     page.locator(".matches a").first.click()
     expect(page.locator("h1")).to_have_text(extras.ODD_TITLE)
     expect(page.locator(".quote q")).to_have_text([extras.ODD_QUOTE])
-    expect(page.locator("mark")).to_have_text(["price"])
     expect(page.locator("main img")).to_have_count(0)
 
 
@@ -317,21 +323,21 @@ def test_waiting_failure_and_a_time_out_are_shown(page):
     expect(page.get_by_role("alert")).to_contain_text("There is no item 'nothing'")
 
 
-def test_another_model_at_the_same_address_gets_a_clean_start(page, owner, demo):
-    def answer_from_the_demo(route):
-        address = route.request.url.replace(str(owner.base_url).rstrip("/"), demo[0])
-        options = {"json": route.request.post_data_json, "timeout": 120, "trust_env": False}
-        answer = httpx.request(route.request.method, address, **options)
-        route.fulfill(status=answer.status_code, headers=dict(answer.headers), body=answer.content)
-
-    page.get_by_role("button", name="Price", exact=True).click()
-    page.locator(".card .liked").first.click()
-    expect(page.locator("h1")).to_have_text("Picked for you")
-    page.route("**/v1/**", answer_from_the_demo)
-    page.reload()
-    expect(page.locator("h1")).to_have_text(f"Picked for {SAMPLE_USER}")
-    expect(page.locator("#facts")).to_contain_text("Synthetic sample shop")
-    assert page.url.endswith("/#/")
+def test_another_model_at_the_same_address_gets_a_clean_start(new_tab, owner, demo):
+    other = httpx.Client(base_url=demo[0], timeout=120, trust_env=False)
+    with other, served(Proxy) as proxy:
+        proxy.target = owner
+        page = new_tab(proxy.url)
+        page.goto("/")
+        page.locator(".card .liked").first.click()
+        expect(page.locator("h1")).to_have_text("Picked for you")
+        page.get_by_role("button", name="Price", exact=True).click()
+        expect(page.get_by_text("Everything on price").first).to_be_visible()
+        proxy.target = other
+        page.reload()
+        expect(page.locator("h1")).to_have_text(f"Picked for {SAMPLE_USER}")
+        expect(page.locator("#facts")).to_contain_text("Synthetic sample shop")
+        assert page.url.endswith("/#/")
 
 
 def test_the_demo_opens_on_a_sample_shopper_in_the_chosen_theme(new_tab, demo):

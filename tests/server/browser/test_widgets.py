@@ -134,7 +134,10 @@ def test_points_open_to_all_their_quotes_and_a_question_is_answered(open_shop, s
 
 def test_text_stays_text_and_an_address_is_only_ever_one_on_the_web(open_shop):
     card = {"item": "x", "title": extras.ODD_TITLE, "headline": "<b>Bold</b>"}
-    card |= {"points": [], "quotes": [{"text": "<b>Loud</b>", "sentiment": 1}]}
+    card |= {
+        "points": [],
+        "quotes": [{"text": "🙂 <b>Loud</b>", "sentiment": 1, "start": 5, "end": 9}],
+    }
     card |= {"url": " JavaScript:alert(1)", "image": "data:image/svg+xml,", "price": None}
 
     def answer_with_the_card(route):
@@ -147,8 +150,8 @@ def test_text_stays_text_and_an_address_is_only_ever_one_on_the_web(open_shop):
         prepare=lambda page: page.route("**/public/list?*", answer_with_the_card),
     )
     expect(page.locator("h3")).to_have_text(extras.ODD_TITLE)
-    expect(page.locator("q")).to_have_text(["<b>Loud</b>", extras.ODD_QUOTE])
-    expect(page.locator("mark")).to_have_text(["price"])
+    expect(page.locator("q")).to_have_text(["🙂 <b>Loud</b>", extras.ODD_QUOTE])
+    expect(page.locator("whyrec-list mark")).to_have_text(["Loud"])
     expect(page.locator("a, b, img")).to_have_count(0)
 
 

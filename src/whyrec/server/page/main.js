@@ -1,6 +1,7 @@
 // Starting up.
 
 import { get, modelId } from "./api.js";
+import { ignoreSecondClick } from "./clicks.js";
 import { counted, dotted, fill, icon } from "./dom.js";
 import { load } from "./loading.js";
 import { focusContent, startRouter } from "./router.js";
@@ -58,13 +59,6 @@ function setUpTheme() {
     root.colorScheme = wanted === system ? "" : wanted;
     localStorage.setItem("theme", root.colorScheme);
   });
-}
-
-/** The first click of a double click changes the page, so the second would land on something else. */
-function ignoreSecondClick(event) {
-  if (event.detail < 2 || !event.target.closest("a, button")) return;
-  event.preventDefault();
-  event.stopPropagation();
 }
 
 addEventListener("click", ignoreSecondClick, { capture: true });

@@ -11,7 +11,7 @@ import { load, loaded, notice } from "../loading.js";
 const PRODUCTS = 20;
 
 export function askView({ question }) {
-  const words = { label: "A question", placeholder: "Which tents leak?", verb: "Ask", value: question };
+  const words = { label: "A question", placeholder: "Which tents are heavy?", verb: "Ask", value: question };
   return h(
     ".narrow",
     null,

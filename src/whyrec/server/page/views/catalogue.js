@@ -47,7 +47,7 @@ function detail(overview) {
       h(
         "li",
         null,
-        h(`span.share.${side}`, null, percent(tally.share)),
+        h(`span.share.${side}`, null, percent(tally.share, 1)),
         h(".aspect-head", null, itemLink(tally), counts(tally, { item: tally.item, aspect })),
       );
     return h("div", null, h("h3", null, title), items.length ? unfoldingList("ol", items, row, ITEMS_AT_FIRST) : h("p.silent", null, "None"));

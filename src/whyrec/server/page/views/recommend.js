@@ -81,7 +81,7 @@ function card(found, aspects) {
   const wanted = found.aspects.flatMap((tally) => {
     const { aspect } = tally;
     if (state.need && isWish(aspect)) return opinion(`“${aspect}”`, tally, null, found.quotes.filter((q) => q.aspect === aspect && !q.point));
-    return state.cares.includes(aspect) ? opinion(aspect, tally, { item, aspect }, []) : [];
+    return state.cares.includes(aspect) ? opinion(`Everything on ${aspect}`, tally, { item, aspect }, []) : [];
   });
   const opinions = [...wanted, ...points.map((point) => opinion(point.label, point, sourceOfPoint(item, point), point.quotes))];
   return h(

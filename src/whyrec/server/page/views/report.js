@@ -8,7 +8,6 @@ import { notice } from "../loading.js";
 
 const SLOTS = { all: "All lists", again: "Buy again" };
 const VERDICTS = {
-  too_early: "Too early to tell",
   no_clear_difference: "No clear difference",
   main_better: "The main model is better",
   other_better: "The other arm is better",
@@ -26,8 +25,10 @@ export async function reportView({ experiment }) {
   const period = report.since && [...new Set([report.since, report.until].map(day))].join(" to ");
   const top = h(".title-row.wrapping", null, heading("Did it help?", dotted(report.experiment, period)), chooser(report));
   if (!report.rows.length) return [top, notice("Nothing to report yet", report.summary)];
-  const overall = report.comparisons.filter(({ slot }) => slot === "all");
-  const bySlot = report.comparisons.filter(({ slot }) => slot !== "all");
+  // The summary says when it is too early. A chart would only invite a conclusion.
+  const decided = report.comparisons.filter(({ verdict }) => verdict !== "too_early");
+  const overall = decided.filter(({ slot }) => slot === "all");
+  const bySlot = decided.filter(({ slot }) => slot !== "all");
   return [
     top,
     h("p.headline", null, report.summary),
