@@ -20,8 +20,8 @@ from whyrec.models.blend.signals import signals_for
 from whyrec.ranking import Events, Histories, metrics
 from whyrec.ranking.histories import pair_keys
 
-# A fold's first score is rougher than the final one, so its shortlists are longer by this factor.
-WIDER_SHORTLIST = 2
+# A fold's first score is rougher than the final one, so its shortlists are longer by so many.
+MORE_CANDIDATES = 100
 # An example keeps a sample of its shortlist, which makes training several times quicker.
 SAMPLED_CANDIDATES = 112
 # A hidden item is this many times as likely to be sampled as the best of the other candidates.
@@ -56,7 +56,7 @@ def examples_of(
     # The networks are not to win back what a bad rating costs an item.
     item_worth = np.exp(-2 * demand.stars_short(evidence))
     index = with_rough_demand(build_index(evidence, is_final=False), evidence.row_length)
-    size = WIDER_SHORTLIST * whole.settings.shortlist
+    size = whole.settings.shortlist + MORE_CANDIDATES
     wanted, found = whole.actions.at(fold.wanted), {}
     for slot, quota in quotas.items():
         lookup = Lookup(index, slot, signals_for(whole.has, slot), size)

@@ -30,7 +30,7 @@ class BlendSettings(Settings):
     aspect_signals: bool = False
     """Add the signals taken from SAGCN, ASKAT and HRS. They are slow, and measure no gain."""
 
-    shortlist: int = Field(200, ge=10, le=5000)
+    shortlist: int = Field(300, ge=10, le=5000)
     """How many items are scored in full for each user. The rest get a simpler, lower score."""
 
     neighbours: int | None = Field(None, ge=1, le=5000)
