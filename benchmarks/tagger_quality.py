@@ -162,15 +162,8 @@ def show_thresholds(name, sentences):
     )
     for side, word in ((-1, "complaints"), (1, "praise")):
         rows = verdicts.filter(sentiment=side)
-        for confidence, relevance in (
-            (0, 0),
-            (0.6, 0),
-            (0.6, 0.9),
-            (0.7, 0.9),
-            (0.8, 0.9),
-            (0.9, 0.9),
-        ):
-            kept = rows.filter(pl.col("confidence") >= confidence, pl.col("relevance") >= relevance)
+        for confidence in (0, 0.6, 0.7, 0.8, 0.9):
+            kept = rows.filter(pl.col("confidence") >= confidence)
             if len(kept):
                 scores = {
                     "kept": len(kept) / len(rows),
@@ -178,7 +171,7 @@ def show_thresholds(name, sentences):
                     "agreed": kept["agreed"].mean(),
                     "right side": kept.filter("judged")["agreed"].mean(),
                 }
-                show(f"{name}, {word} at {confidence}, {relevance}", scores)
+                show(f"{name}, {word} at {confidence}", scores)
 
 
 def verdict_scores(sentences, named):
@@ -198,7 +191,8 @@ def verdict_scores(sentences, named):
                     theirs[i, name] += sentiment
     pairs = np.array([(np.sign(total), ours.get(key, 0)) for key, total in theirs.items() if total])
     judged = pairs[pairs[:, 1] != 0]
-    agreement = np.mean([np.mean(judged[judged[:, 0] == side, 1] == side) for side in (-1, 1)])
+    sides = np.unique(judged[:, 0])
+    agreement = np.mean([np.mean(judged[judged[:, 0] == side, 1] == side) for side in sides])
     return {"verdict found": len(judged) / len(pairs), "balanced agreement": agreement}
 
 

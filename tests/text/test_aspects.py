@@ -62,6 +62,11 @@ def test_spans_stored_before_opinions_were_marked_count_through_their_cues():
     assert mentions["aspect"].to_list() == ["price"]
 
 
+def test_a_general_opinion_implies_no_aspect():
+    texts = ["Great product.", "It is really nice.", "Very good!", "Es ist wirklich toll."]
+    assert verdicts(texts, ["appearance", "price", "quality", "functionality"]) == set()
+
+
 def test_feeling_cheap_is_not_about_price():
     assert verdicts("It feels cheap and nasty.", ["price"]) == set()
 

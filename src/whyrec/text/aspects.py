@@ -24,6 +24,10 @@ NEAR_CUE = 0.7
 WEAK_WORDS = frozenset(
     {"quality", "design", "style", "look", "feel", "setting", "support", "value", "rate", "life"}
 )
+# These imply no aspect. They compete with the cues, or "great" would be taken for "looks great".
+GENERAL_OPINIONS = """good great nice fine well bad poor poorly badly perfect perfectly excellent
+amazing awesome beautiful wonderful terrible awful love like best better worst worse happy easy
+hard difficult too very high low long fun waste"""
 # Words for the product as a whole, and words that extractors mistake for terms.
 NOT_ASPECTS = """product item thing one stuff time way experience place purchase feature part unit
 people option use work amazon brand company version play playing fun idea concept system toy game
@@ -191,6 +195,7 @@ def match_opinions(opinions: Sequence[str], owners: Mapping[str, str | None]) ->
     """The aspect of the cue that is nearest in meaning to each opinion, if any is near."""
     from whyrec.text.vectors import embed
 
+    owners = {**dict.fromkeys(GENERAL_OPINIONS.split()), **owners}
     names, similarity = list(owners.values()), embed(opinions) @ embed(list(owners)).T
     nearest = zip(similarity.argmax(1), similarity.max(1) >= NEAR_CUE, strict=True)
     return [names[place] if near else None for place, near in nearest]

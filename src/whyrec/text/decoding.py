@@ -12,6 +12,8 @@ Places = NDArray[np.int64]
 Chances = NDArray[np.float64]
 
 TERM_THRESHOLD = 0.5
+# Training has more neutral terms than reviews do, so that reading is discounted.
+NEUTRAL_WEIGHT = 0.35
 # An opinion has a word above the first of these, and runs on while its words are above the second.
 OPINION_THRESHOLD, OPINION_EDGE = 0.4, 0.25
 SHORT_OPINION_THRESHOLD = 0.7
@@ -101,7 +103,8 @@ class Findings:
 
 def decode(words: Words) -> Findings:
     terms = _runs(words, (words.term > TERM_THRESHOLD).astype(np.int64))
-    sides = terms.mean(words.polarity).argmax(0) - 1
+    polarity = terms.mean(words.polarity)
+    sides = (polarity * [[1], [NEUTRAL_WEIGHT], [1]]).argmax(0) - 1
     opinions, opinion_sides = _opinions(words, terms, sides)
     strengths = opinions.reduce(np.maximum, words.opinion)
 
@@ -117,7 +120,7 @@ def decode(words: Words) -> Findings:
         firsts,
         lasts,
         sides,
-        terms.mean(words.polarity).max(0),
+        polarity[sides + 1, np.arange(len(terms))],
         np.where(nearest < 0, strongest[words.sentence[terms.first]], np.r_[strengths, 0][nearest]),
         terms.mean(words.relevance),
     )
@@ -186,7 +189,8 @@ def _joined(words: Words, terms: Runs, opinions: Runs, sides: Places) -> Runs:
     next_term = np.searchsorted(terms.first, end)
     has_own_term = np.r_[terms.first, np.inf][next_term] <= opinions.last + 1
     term_counts = np.bincount(words.sentence[terms.first], minlength=sentence.max(initial=0) + 1)
-    shares_term = ~has_own_term | (term_counts[sentence] == 1)
+    marks = np.cumsum(words.is_punctuation)
+    shares_term = ~has_own_term | ((term_counts[sentence] == 1) & (marks[start] == marks[end]))
     continues = is_near & shares_term & (sides == np.roll(sides, 1)) & on_term & np.roll(on_term, 1)
     return Runs(opinions.first[~continues], opinions.last[~np.roll(continues, -1)])
 

@@ -170,11 +170,11 @@ def _product_nouns(spans: pl.DataFrame, keys: list[str]) -> set[str]:
         .select("key", "owned", "len")
     )
     listed = owners_of_terms(common_aspects())
-    # "At this price" and "my money" are common too, so a well-known word needs more evidence.
+    # "My money" is common too, so a well-known word needs more evidence. No shop sells prices.
     return set(NOT_ASPECTS.split()) | {
         key
         for key, owned, total in uses.iter_rows()
-        if owned / total > (2.5 * OWNED_SHARE if key in listed else OWNED_SHARE)
+        if key != "price" and owned / total > (2.5 * OWNED_SHARE if key in listed else OWNED_SHARE)
     }
 
 

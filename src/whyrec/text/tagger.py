@@ -40,7 +40,7 @@ ARTICLES = {
     "multilingual": "the der die das el la los las un una le les l une de het een o a os as",
 }
 # Raise this when a change to the code alters the spans, so that cached ones are not used.
-DECODER_VERSION = 2
+DECODER_VERSION = 3
 # A verdict less likely than this to be about the product is none: its term is only named.
 LEAST_RELEVANCE = 0.25
 # A verdict that has no term, and is less sure than this, is not kept.
