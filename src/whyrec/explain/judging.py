@@ -8,7 +8,7 @@ import polars as pl
 from whyrec.explain.moderation import LONGEST_QUOTE
 
 # How sure the tagger must be to count a verdict, and to count one against its review's stars.
-COUNTED, COUNTED_AGAINST_STARS = 0.55, 0.8
+COUNTED, COUNTED_AGAINST_STARS = 0.5, 0.8
 # The `certainty` that a quote needs. The tagger is wrong about complaints more often.
 SURE_PRAISE, SURE_COMPLAINT = 0.72, 0.74
 # A sentence of at most this many characters is a terse list, if it has several verdicts.
