@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Benchmarks and the tagger's training read research corpora, which are not in the repository.
 DATA ?= data
 
-.PHONY: demo test lint wheel-check lowest-check bench accuracy cuda-check llm-check tagger
+.PHONY: demo test lint wheel-check lowest-check firefox-check bench accuracy cuda-check llm-check tagger
 
 demo: .venv/base
 	$(BIN)/whyrec demo
@@ -31,6 +31,11 @@ lowest-check: .venv/release
 		--python build/lowest --quiet --output-file build/lowest/floors.txt
 	$(BIN)/uv pip install --python build/lowest -r build/lowest/floors.txt --group test-tools .
 	build/lowest/bin/pytest
+
+# The browser tests in Debian's firefox-esr, which later versions of Playwright cannot drive.
+firefox-check: .venv/test
+	$(BIN)/python -m pip install --quiet --upgrade --target build/playwright playwright==1.62.0
+	PYTHONPATH=build/playwright WHYREC_BROWSER=firefox $(BIN)/pytest tests/server/browser
 
 bench: .venv/benchmarks
 	$(BIN)/python -m benchmarks.tagger_speed $(DATA)/instruments/reviews.parquet
