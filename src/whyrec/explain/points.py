@@ -197,12 +197,9 @@ class Points:
             if topic.complaints.reviews > 1:
                 return True
             lone = self.evidence.verdict(topic.complaints.places[0])
-            if lone.rating is None:
-                return lone.certainty >= SURE_PRAISE
-            return lone.rating < DISLIKED_BELOW
+            return lone.certainty >= SURE_PRAISE and (lone.rating or 0) < DISLIKED_BELOW
 
-        faults = map(self.presented, filter(is_fault, self._faults))
-        return next((each for each in faults if each.label), None)
+        return next(self._showable(filter(is_fault, self._faults)), None)
 
 
 def summary_of(points: Sequence[Point], count: int, rating: float | None) -> list[str]:
