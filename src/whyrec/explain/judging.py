@@ -11,6 +11,8 @@ from whyrec.explain.moderation import LONGEST_QUOTE
 COUNTED, COUNTED_AGAINST_STARS = 0.5, 0.8
 # The `certainty` that a quote needs. The tagger is wrong about complaints more often.
 SURE_PRAISE, SURE_COMPLAINT = 0.72, 0.74
+# The main fault makes do with less, since it is what a shopper most needs to read.
+LIKELY_FAULT = 0.55
 # A sentence of at most this many characters is a terse list, if it has several verdicts.
 TERSE = 45
 
@@ -62,8 +64,8 @@ def certainty() -> pl.Expr:
     It is over all of a review's mentions, counted or not.
     """
     review, sentence, sign = ("item", "row"), ("item", "row", "quote"), pl.col("sentiment")
-    # Most reviews have four or five stars, so those say less for praise than one does against it.
-    stars = ((pl.col("rating") - 4) * sign).clip(-1, 2)
+    # Most reviews have four or five stars, so four say nothing for praise, and do doubt a complaint.
+    stars = ((pl.col("rating") - pl.when(_is_complaint).then(3).otherwise(4)) * sign).clip(-1, 2)
     rest = sign.cast(pl.Int32).sum().over(review) - sign.cast(pl.Int32).sum().over(sentence)
     tone = rest * sign / (pl.len().over(review) - pl.len().over(sentence) + 2)
     # Verdicts of both signs are easily confused, unless the sentence is a terse list of them.

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from whyrec.data.corpus import DISLIKED_BELOW
-from whyrec.explain.judging import SURE_COMPLAINT, SURE_PRAISE
+from whyrec.explain.judging import LIKELY_FAULT, SURE_COMPLAINT, SURE_PRAISE
 from whyrec.explain.presenting import Candidate, PresentedTopic, Setting
 from whyrec.explain.results import Point, Quote, Tally
 from whyrec.explain.topics import Side, Topic
@@ -156,7 +156,7 @@ class Points:
         is_praise = side is each.topic.praise
         quote = quoted.take(each.candidates(side, SURE_PRAISE if is_praise else SURE_COMPLAINT))
         if quote is None and each is self._main_fault and not is_praise:
-            return quoted.take(each.candidates(side, None))
+            return quoted.take(each.candidates(side, LIKELY_FAULT, any_words=True))
         return quote
 
     def _showable(self, topics: Iterable[Topic]) -> Iterator[PresentedTopic]:

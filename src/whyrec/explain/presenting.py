@@ -93,15 +93,20 @@ class PresentedTopic:
         name = self.feature or (aspect and aspect_label(aspect, language))
         return capitalised(name) if name else None
 
-    def candidates(self, side: Side, least_certainty: float | None) -> Iterator[Candidate]:
-        """The sentences that may be quoted, the best first. None lets doubtful ones in too."""
+    def candidates(
+        self, side: Side, least_certainty: float, *, any_words: bool = False
+    ) -> Iterator[Candidate]:
+        """The sentences that may be quoted, the best first.
+
+        `any_words` lets in those that have none of their aspect's own words.
+        """
         evidence = self._setting.evidence
         for place in evidence.in_language_first(side.places, self._setting.language):
-            if least_certainty is None or evidence.certainties[place] >= least_certainty:
+            if evidence.certainties[place] >= least_certainty:
                 if place not in self._candidates:
                     self._candidates[place] = self._candidate(evidence.verdict(place))
                 candidate = self._candidates[place]
-                if candidate is not None and (candidate.is_on_topic or least_certainty is None):
+                if candidate is not None and (candidate.is_on_topic or any_words):
                     yield candidate
 
     def _candidate(self, verdict: Verdict) -> Candidate | None:
