@@ -74,6 +74,11 @@ def test_a_plain_statement_is_no_verdict():
     assert whyrec.extract_text("I ordered it on Tuesday for my brother.").is_empty()
 
 
+@pytest.mark.parametrize("text", ["★★★★★", "...", "12345"])
+def test_a_review_with_no_words_gives_nothing(text):
+    assert whyrec.extract_text(text).is_empty()
+
+
 def test_a_verdict_on_another_product_is_not_this_ones():
     mentions = whyrec.extract_text("The handle on my old pan was awful, but this one is great.")
     assert mentions.filter(pl.col("sentiment") != 0)["sentiment"].to_list() == [1]

@@ -26,7 +26,7 @@ def english_terms(language: str) -> dict[str, str]:
 
 
 def english_cues(language: str) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for english, cues in _section("cues").get(language, {}).items():
         for cue in cues:
             forms = [cue.removesuffix("o") + ending for ending in _ENDINGS[language].split()]

@@ -34,7 +34,8 @@ def scan_mentions(
     reviews: pl.DataFrame, wanted: Sequence[Aspect] | None, scratch: Path
 ) -> pl.LazyFrame:
     """What `whyrec.extract` gives for these reviews, as files that this makes in `scratch`."""
-    files, counts = [], []
+    files: list[Path] = []
+    counts: list[int] = []
     for spans in _parts(reviews):
         files.append(scratch / f"{len(files)}.parquet")
         counts.append(len(spans))
