@@ -45,6 +45,16 @@ def test_without_an_item_the_products_of_which_it_is_said_are_listed(camping):
     assert not camping.ask("which ones play music?").answered
 
 
+def test_a_fault_is_still_a_fault_where_some_of_its_sentences_pass_for_praise():
+    texts = ["The waterproof lining leaks."] * 2 + ["The seams leak."] * 3
+    reviews = pl.DataFrame({"user": list("abcde"), "item": list("xxyyy"), "text": texts})
+    mentions = reviews.select("user", "item", quote="text", term=pl.lit("it")).with_columns(
+        sentiment=pl.Series([1, 1, -1, -1, -1])
+    )
+    model = whyrec.fit(reviews, mentions=mentions, model="popular")
+    assert [product.item for product in model.ask("which ones leak?").products] == ["y"]
+
+
 def test_each_clause_of_a_sentence_has_its_own_verdict():
     text = "The battery is awful, but the screen is great."
     reviews = pl.DataFrame({"user": ["a"], "item": ["phone"], "text": [text]})

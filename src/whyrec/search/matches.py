@@ -82,7 +82,8 @@ class Matches:
         """Whoever wishes for a "zip" wants a good one, however often the shop's zips fail."""
         phrase = self.phrase
         is_wanted = (phrase.is_wish or phrase.asks_for_quality) and not phrase.negated
-        return self.tone < FAULT_TONE and not is_wanted
+        # A question takes its words literally unless they are praise, so any doubt means a fault.
+        return self.tone < (FAULT_TONE if phrase.is_wish else 0) and not is_wanted
 
     @cached_property
     def stance(self) -> NDArray[np.int8]:
