@@ -46,7 +46,7 @@ RADIO = [
     *[("radio", 5, f"A +lovely+ {{handle}} for {use}.") for use in ("trips", "work", "camping")],
     ("radio", 2, "The {battery} ~drains overnight~.", "Its {battery} is ~useless~ by noon."),
     ("radio", 1, "My {batteries} ~drain overnight~, call 415 555 0132."),
-    ("radio", 5, "It ~fell apart~ when I dropped it."),
+    ("radio", 3, "It ~fell apart~ when I dropped it."),
 ]
 
 

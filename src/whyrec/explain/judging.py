@@ -64,7 +64,7 @@ def certainty() -> pl.Expr:
     It is over all of a review's mentions, counted or not.
     """
     review, sentence, sign = ("item", "row"), ("item", "row", "quote"), pl.col("sentiment")
-    # Most reviews have four or five stars, so four say nothing for praise, and do doubt a complaint.
+    # Most reviews have four or five stars, so four are neutral for praise, but doubt a complaint.
     stars = ((pl.col("rating") - pl.when(_is_complaint).then(3).otherwise(4)) * sign).clip(-1, 2)
     rest = sign.cast(pl.Int32).sum().over(review) - sign.cast(pl.Int32).sum().over(sentence)
     tone = rest * sign / (pl.len().over(review) - pl.len().over(sentence) + 2)
