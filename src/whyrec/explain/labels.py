@@ -92,6 +92,9 @@ def phrases_of(verdict: Verdict) -> list[str]:
         first += 1
     if not all(_is_in_clause(word, words) for word in plain[first : last + 1]):
         return []
+    said = plain[first : last + 1]
+    if verdict.sentiment < 0 and turning.isdisjoint(said) and not words.better.isdisjoint(said):
+        return []
     lasts = [last] if plain[last] not in words.function or last == closes else []
     if last < closes <= last + TAIL:
         lasts.append(closes)

@@ -90,6 +90,9 @@ class Points:
         ]
         keys = {each.topic.key for each in wanted}
         shown = [self.presented(topic) for topic in topics if topic.key in keys]
+        # "Flimsy case" is a verdict on the case and on durability, and is worth reading once.
+        first = {each.label: each for each in reversed(shown)}
+        shown = [each for each in shown if each is first[each.label] or each is self._main_fault]
         points = self._points(shown, _Quoted(reader), strays=True)
         ordered = {name: tallies[name] for name in interests if name in tallies} | tallies
         return Said(list(ordered.values()), [q for point in points for q in point.quotes], points)

@@ -34,6 +34,8 @@ class Vocabulary:
         self.function = self._set("function")
         """Articles, pronouns and the like, which say nothing of a product."""
         self.negations = self._set("negations")
+        self.better = self._set("better")
+        """Words that are a complaint only because something else is the better one."""
         self.excess = self._set("excess")
         """Words that turn the next one into a fault, as "too" does."""
         self.demonstratives = self._set("demonstratives")
