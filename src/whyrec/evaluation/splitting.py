@@ -243,10 +243,8 @@ def _from_column(data: TrainingData, rows: pl.DataFrame, name: str) -> NDArray[n
     )
     words = given.str.strip_chars().str.to_lowercase()
     parts = words.replace_strict(_SPELLINGS, default=None, return_dtype=pl.Int8)
-    # A table of events may lack the column, but a gap in the only marked table is a mistake.
-    has_marked_reviews = given.head(len(tables[0])).count() > 0
-    may_lack = rows["review"].is_null() if has_marked_reviews else ~owning(rows)
-    if (wrong := parts.is_null() & ~(may_lack & given.is_null())).any():
+    # A file of events may lack the column, so only a review must have a mark.
+    if (wrong := parts.is_null() & ~(rows["review"].is_null() & given.is_null())).any():
         place = wrong.arg_true()[0]
         row = rows["review"][place]
         if row is None and tables[0].is_empty():
