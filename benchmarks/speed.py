@@ -2,7 +2,8 @@
 
     python -m benchmarks.speed DATA [PART ...]
 
-The parts are interfaces, start, fit, lists, scale, shop, journal and text. The last takes the longest.
+The parts are interfaces, start, fit, lists, scale, shop, journal and text.
+The last takes the longest.
 """
 
 import itertools
