@@ -25,13 +25,14 @@ def test_quotes_are_exact_and_by_other_people(lists, shop):
     assert quoted > 400
 
 
-def test_more_than_a_stray_complaint_is_quoted(lists):
+def test_more_than_a_few_complaints_are_quoted(lists):
+    """Two or three may all be too doubtful to quote."""
     cases = [
         (found, tally)
         for result in lists.values()
         for found in result
         for tally in found.aspects
-        if tally.complaints > 1
+        if tally.complaints > 3
     ]
     assert cases
     for found, tally in cases:

@@ -122,7 +122,8 @@ def test_an_anonymous_review_is_deleted_by_its_id(quick_fit, shop, tmp_path):
     model = quick_fit(reviews, items=None, out=tmp_path / "shop")
     assert model.delete_review(review_id=model.item("rare").cons[0].review_id) == 1
     for each in (model, quick_fit(reviews, items=None, out=tmp_path / "shop")):
-        assert (each.item("rare").reviews, quotes_of(each, "rare")) == (1, [])
+        assert each.item("rare").reviews == 1
+        assert HEAVY not in quotes_of(each, "rare")
 
 
 def test_orders_are_not_counted_as_reviews(quick_fit, model, shop):

@@ -169,7 +169,8 @@ def test_what_is_not_a_model_is_left_alone(tmp_path, target):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-IDS = st.text(min_size=1, max_size=4).filter(lambda text: text == text.strip() and "@" not in text)
+# The brackets keep an id from being spaces, an e-mail address, or a guest's such as "NULL".
+IDS = st.text(min_size=1, max_size=4).map("<{}>".format)
 
 
 @settings(max_examples=15)

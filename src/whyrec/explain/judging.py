@@ -133,7 +133,8 @@ def tally(mentions: pl.LazyFrame, *by: str) -> pl.LazyFrame:
     return (
         mentions.filter(pl.col("aspect").is_not_null(), is_counted())
         .group_by(*by, "aspect", "sentiment", "row")
-        .agg(_confidence.max())
+        # In double precision, so that the order in which threads add them up does not show.
+        .agg(_confidence.max().cast(pl.Float64))
         .group_by(*by, "aspect")
         .agg(
             praise=sides[0].sum(),
