@@ -175,8 +175,8 @@ def test_a_missing_extra_gives_the_install_command(model, tmp_path, monkeypatch)
         cluster.recommend_all("", model, tmp_path / "out")
 
 
-def test_headlines_and_quotes_equal_the_local_ones(address, model, tmp_path):
-    local = whyrec.load(model)
+def test_headlines_and_quotes_equal_the_local_ones(address, shop, tmp_path):
+    local = whyrec.fit(shop[0].head(400), model="ease", out=(model := tmp_path / "model"))
     cluster.recommend_all(address, model, tmp_path / "out", 2, explain=True, task_users=200)
     expected = local.recommend_all(2, explain=True)
     assert expected["quotes"].list.len().sum() > 0

@@ -51,7 +51,8 @@ def test_a_killed_extract_writes_nothing_and_resumes(reviews, monkeypatch):
     assert 0 < len(set(read)) <= cached_count(reviews) - kept < cached_count(reviews)
 
 
-def test_two_runs_share_a_cache(reviews):
+def test_two_runs_share_a_cache(reviews, shop):
+    shop[0].write_parquet(reviews)
     children = [start_extract(reviews, name) for name in ("a.parquet", "b.parquet")]
     assert [child.wait() for child in children] == [0, 0]
     one, other = (pl.read_parquet(reviews.with_name(name)) for name in ("a.parquet", "b.parquet"))

@@ -95,9 +95,11 @@ def serve(
 def make_served_app(folder: Path, **arguments: Any) -> ASGIApp:
     """Runs in whichever process serves."""
     sys.setswitchinterval(SWITCH_SECONDS)
-    threadpool_limits(1, "blas")  # one user's products are too small to share out
     with progress.task("Preparing the model"), progress.shown_by(None):
         app = create_app(folder, **arguments)
+    # One customer's matrices are too small to share between threads. This comes after the model,
+    # which loads a second BLAS with SciPy, since only libraries that are loaded can be limited.
+    threadpool_limits(1, "blas")
     freeze_objects()
     return app
 
