@@ -43,8 +43,8 @@ def recommend_all(
     model = local_path(folder).absolute()
     given = {"repeats": repeats, "where": where, "only": only, "exclude": exclude}
     # Every task needs the whole of a filter, and an iterator could be neither sent nor read twice.
-    options = {name: list(v) if isinstance(v, Iterator) else v for name, v in given.items()}
-    options |= {"explain": explain, "language": language}
+    options: dict[str, Any] = {"explain": explain, "language": language}
+    options |= {name: list(v) if isinstance(v, Iterator) else v for name, v in given.items()}
     with job_on(cluster, out, "lists") as job:
         version, count = job.one("Listing users", _list_users, model, task_users)
         tasks = [(model, version, number, k, options) for number in range(count)]

@@ -39,7 +39,8 @@ class Events(NamedTuple):
         return cls(*typed)
 
     def at(self, which: Selection) -> Self:
-        return self._make(column[which] for column in self)
+        columns: list[Any] = [column[which] for column in self]
+        return type(self)(*columns)
 
     def starts(self, histories: ArrayLike) -> NDArray[np.int64]:
         """Where the events of each of these histories begin."""
