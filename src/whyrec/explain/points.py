@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from whyrec.data.corpus import DISLIKED_BELOW
@@ -18,6 +18,8 @@ FAULTS_ON_A_PAGE = 6
 PRAISED_FEATURES = 8
 # The share of two sentences' words that makes one a copy of the other.
 NEAR_COPY = 0.6
+# More complaints than this bear each other out, so one is quoted even if none is a sure one.
+FEW_COMPLAINTS = 3
 
 
 class Said(NamedTuple):
@@ -129,9 +131,14 @@ class Points:
         faulted = {quote.aspect for quote in quotes if quote.sentiment < 0}
         for name in [t.aspect for t in tallies if t.complaints > 1 and t.aspect not in faulted]:
             # These complaints are under other points, and their count should not stand alone.
-            others = (self.presented(topic) for topic in self._faults if topic.aspect == name)
+            others = [self.presented(topic) for topic in self._faults if topic.aspect == name]
             found = (self._quote(each, each.topic.complaints, quoted) for each in others)
-            quotes += islice(filter(None, found), 1)
+            likely = (
+                quoted.take(each.candidates(each.topic.complaints, LIKELY_FAULT, any_words=True))
+                for each in others
+                if self.evidence.tallies[name].complaints > FEW_COMPLAINTS
+            )
+            quotes += islice(filter(None, chain(found, likely)), 1)
         return Said(tallies, quotes, points)
 
     def _points(
