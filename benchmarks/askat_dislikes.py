@@ -1,6 +1,6 @@
-"""How often `askat` and `kgat` list an item that the user went on to rate low.
+"""`askat` against `kgat`: NDCG, and how often each lists an item that the user went on to rate low.
 
-python -m benchmarks.askat_dislikes DATA [--corpus instruments] [--seeds 1] [--set KEY=VALUE]
+python -m benchmarks.askat_dislikes DATA [--corpus instruments] [--split time] [--set KEY=VALUE]
 
 A model that lists fewer of any test items also lists fewer disliked ones. So the liked ones are
 counted too, and the share of low ratings among all the listed test items compares the two.
@@ -10,72 +10,66 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from scipy.stats import ttest_rel
 
-import whyrec
+from benchmarks.accuracy import split_of
 from whyrec.data.corpus import DISLIKED_BELOW, LIKED_FROM
+from whyrec.evaluation import Entrant, Holdout, evaluate_on
+from whyrec.ranking import metrics
 
 MODELS, K = ("kgat", "askat"), 20
-DISLIKED, LIKED = pl.col("rating") < DISLIKED_BELOW, pl.col("rating") >= LIKED_FROM
-MEASURES = {
-    "disliked items listed": pl.col("listed").filter(DISLIKED).mean(),
-    "liked items listed": pl.col("listed").filter(LIKED).mean(),
-    "disliked among the listed": DISLIKED.filter("listed").mean(),
-}
 
 
-def read(folder, split):
-    """The training corpus, and the test rows whose user and item it knows."""
-    rows = pl.read_parquet(folder / "reviews.parquet").cast({"user": pl.String, "item": pl.String})
-    items = folder / "items.jsonl.gz"
-    train = whyrec.read_corpus(
-        rows.filter(pl.col(split) == "train"), items=items if items.exists() else None
+def measure(holdout, entrant):
+    """Overall shares, and those that the two models are compared on user by user."""
+    [result] = evaluate_on(holdout, entrant, k=K).results
+    test = holdout.held_out
+    disliked, liked = (
+        test.where(rows) for rows in (test.ratings < DISLIKED_BELOW, test.ratings >= LIKED_FROM)
     )
-    # The items file would give away which unreviewed items are in the test rows.
-    train = train.subset(np.ones(len(train.pairs), bool), unreviewed_items=False)
-    return train, rows.filter(
-        pl.col(split) == "test",
-        pl.col("user").is_in(train.user_ids.implode()),
-        pl.col("item").is_in(train.item_ids.implode()),
-    ).select("user", "item", "rating")
-
-
-def listed_rows(train, test, model, settings, seed):
-    """The test rows, each with whether its item is in its user's list."""
-    lists = whyrec.fit(train, model=model, settings=settings, seed=seed).recommend_all(K)
-    lists = lists.select("user", "item", listed=True)
-    found = test.join(lists, on=["user", "item"], how="left")
-    return found.with_columns(pl.col("listed").fill_null(False), seed=seed)
+    listed, bad, good = (
+        metrics.gains(result.lists, rows).sum(axis=1) for rows in (test, disliked, liked)
+    )
+    overall = {
+        f"ndcg@{K}": result.metrics[f"ndcg@{K}"],
+        "disliked items listed": bad.sum() / len(disliked.items),
+        "liked items listed": good.sum() / len(liked.items),
+        "disliked among the listed": bad.sum() / listed.sum(),
+    }
+    has_dislikes = disliked.lengths > 0
+    by_user = {
+        f"ndcg@{K}": result.per_user[f"ndcg@{K}"],
+        "disliked items listed": bad[has_dislikes] / disliked.lengths[has_dislikes],
+    }
+    return overall, by_user
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--corpus", default="steam", choices=["steam", "instruments"])
-    parser.add_argument("--split", default="time", choices=["time", "random"])
+    parser.add_argument("--split", default="random", choices=["time", "random"])
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
     settings = dict(pair.split("=", 1) for pair in arguments.set)
-    train, test = read(arguments.data / arguments.corpus, f"{arguments.split}_split")
-    print(f"{len(test):,} test rows, {len(test.filter(DISLIKED)):,} of them rated low.")
+    holdout = Holdout.of(*split_of(arguments.data, f"{arguments.corpus}-{arguments.split}"))
+    ratings = holdout.held_out.ratings
+    print(f"{len(ratings):,} test rows, {(ratings < DISLIKED_BELOW).sum():,} of them rated low.")
     print(f"In percent, for lists of {K}: the mean ± the standard deviation over the seeds.")
 
-    by_user = []
+    user_means = []
     for model in MODELS:
-        rows = pl.concat(
-            listed_rows(train, test, model, settings, seed) for seed in range(arguments.seeds)
-        )
-        by_seed = rows.group_by("seed").agg(**MEASURES)
-        for name in MEASURES:
-            shares = 100 * by_seed[name]
-            spread = "" if shares.count() < 2 else f" ± {shares.std():.2f}"
-            mean = f"{shares.mean():.2f}" if shares.count() else "none"
-            print(f"{model:6} {name:26} {mean}{spread}", flush=True)
-        users = rows.filter(DISLIKED).group_by("user").agg(pl.col("listed").mean()).sort("user")
-        by_user.append(users["listed"].to_numpy())
-    print(f"Disliked items listed, by a paired t-test over users: p = {ttest_rel(*by_user)[1]:.3f}")
+        entrants = [Entrant(model, settings, seed=seed) for seed in range(arguments.seeds)]
+        overall, by_user = zip(*(measure(holdout, each) for each in entrants), strict=True)
+        for name in overall[0]:
+            shares = 100 * np.array([run[name] for run in overall])
+            spread = f" ± {shares.std(ddof=1):.2f}" if len(shares) > 1 else ""
+            print(f"{model:6} {name:26} {shares.mean():.2f}{spread}", flush=True)
+        user_means.append({name: np.mean([run[name] for run in by_user], 0) for name in by_user[0]})
+    for name in user_means[0]:
+        p_value = ttest_rel(*(means[name] for means in user_means)).pvalue
+        print(f"{name}, by a paired t-test over users: p = {p_value:.3f}")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks import sagcn_recbole
 from whyrec.evaluation import Entrant, Holdout, evaluate_on, split
+from whyrec.models.askat.settings import KgatSettings
 from whyrec.models.training.trainer import validation_entries
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -28,7 +29,7 @@ print(f"whyrec: NDCG@20 {100 * ours.metrics['ndcg@20']:.2f} at epoch {ours.model
 if arguments.recbole:
     train = holdout.train
     rows = train.corpus.reviews[train.entry_rows]
-    held = validation_entries(train.histories, ours.settings["validation_share"], seed=0)
+    held = validation_entries(train, KgatSettings(**ours.settings), seed=0)
     parts = {"train": rows.filter(~held), "valid": rows.filter(held), "test": made.test}
     settings = {"epochs": arguments.recbole_epochs, "stopping_step": 10}
     with tempfile.TemporaryDirectory() as folder:

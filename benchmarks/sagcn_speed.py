@@ -52,8 +52,8 @@ class Contest:
 
     def __init__(self, data, kind, settings):
         self.settings, self.rng = settings, np.random.default_rng(0)
-        histories = data.histories
-        held = validation_entries(histories, settings.validation_share, seed=0)
+        histories, at_random = data.histories, {"validation_split": "random"}
+        held = validation_entries(data, settings.model_copy(update=at_random), seed=0)
         tested = np.flatnonzero(histories.where(held).lengths)
         self.everyone, self.sampler = histories.where(~held), Sampler(histories.where(~held))
         self.known, self.held_out = self.everyone.take(tested), histories.where(held).take(tested)

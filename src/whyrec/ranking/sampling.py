@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numba import prange
 from numpy.typing import NDArray
 
 from whyrec.compiling import compiled
 from whyrec.ranking.histories import Histories
 
 
-class Batch(NamedTuple):
+class TrainingBatch(NamedTuple):
     users: NDArray[np.int32]
     items: NDArray[np.int32]
     """A row for each of `users`: an item that they chose, and then some that they did not."""
@@ -23,41 +24,48 @@ class Sampler:
         self._histories = histories
         self._pool, places = np.unique(histories.items, return_inverse=True)
         owners = histories.owners
-        self._unseen_before = places - (np.arange(len(places)) - histories.starts[owners])
+        unseen_before = places - (np.arange(len(places)) - histories.starts[owners])
+        self._unseen_before = unseen_before.astype(np.int32)
         # A user who has seen everything has nothing to be contrasted with.
         self._entries = np.flatnonzero(histories.lengths[owners] < len(self._pool))
 
-    def epoch(self, batch_size: int, negatives: int, rng: np.random.Generator) -> Iterator[Batch]:
+    def epoch(
+        self, batch_size: int, negatives: int, rng: np.random.Generator
+    ) -> Iterator[TrainingBatch]:
         """Every interaction once, in a random order."""
         histories, order = self._histories, rng.permutation(self._entries)
         for first in range(0, len(order), batch_size):
             entries = order[first : first + batch_size]
             users = histories.owners[entries]
             draws = rng.random((len(users), negatives))
-            unseen = _unseen(histories.starts, self._unseen_before, len(self._pool), users, draws)
-            items = np.column_stack([histories.items[entries], self._pool[unseen]])
-            yield Batch(users.astype(np.int32), items)
+            items = np.empty((len(users), 1 + negatives), np.int32)
+            items[:, 0] = histories.items[entries]
+            _fill_negatives(histories.starts, self._unseen_before, self._pool, users, draws, items)
+            yield TrainingBatch(users.astype(np.int32), items)
 
 
-@compiled()
-def _unseen(
+@compiled(parallel=True)
+def _fill_negatives(
     starts: NDArray[np.int64],
-    unseen_before: NDArray[np.int64],
-    pool_size: int,
+    unseen_before: NDArray[np.int32],
+    pool: NDArray[np.int32],
     users: NDArray[np.int64],
     draws: NDArray[np.float64],
-) -> NDArray[np.int64]:
-    """A draw picks the n-th unseen item outright, so that none is rejected and made again."""
-    chosen = np.empty(draws.shape, np.int64)
-    for row, user in enumerate(users):
-        first, length = starts[user], starts[user + 1] - starts[user]
+    items: NDArray[np.int32],
+) -> None:
+    """Fill all but the first column of `items`, each from its own draw between 0 and 1.
+
+    A draw picks the user's n-th unseen item outright, so that none is rejected and made again.
+    """
+    for row in prange(len(users)):
+        first = starts[users[row]]
+        seen = unseen_before[first : starts[users[row] + 1]]
         for column in range(draws.shape[1]):
-            nth = int(draws[row, column] * (pool_size - length))
+            nth = np.int32(draws[row, column] * (len(pool) - len(seen)))
             # A binary search for how many seen items come before it, with no branch to mispredict.
-            low, left = first, length
+            low, left = np.uint64(0), np.uint64(len(seen))
             while left > 1:
-                half = left >> 1
-                low += half * (unseen_before[low + half] <= nth)
+                half = left >> np.uint64(1)
+                low += half * np.uint64(seen[low + half] <= nth)
                 left -= half
-            chosen[row, column] = nth + low - first + (unseen_before[low] <= nth)
-    return chosen
+            items[row, 1 + column] = pool[np.uint64(nth) + low + np.uint64(seen[low] <= nth)]

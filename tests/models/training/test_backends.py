@@ -9,7 +9,7 @@ from whyrec.errors import InputError
 from whyrec.models.training.backends import Backend, CompiledBackend, backend_for
 from whyrec.models.training.loss import RankingLoss
 from whyrec.ranking import Histories
-from whyrec.ranking.sampling import Batch, Sampler
+from whyrec.ranking.sampling import Sampler, TrainingBatch
 
 BACKENDS = pytest.mark.parametrize("backend", [CompiledBackend(), Backend()], ids=["cpu", "cuda's"])
 
@@ -29,7 +29,7 @@ def test_a_product_equals_scipys_at_any_width(backend, rows, width, density):
 def test_the_softmax_losss_gradient_equals_autograds(backend):
     rng = np.random.default_rng(0)
     blocks = [torch.tensor(rng.standard_normal((12, n), np.float32)) for n in (8, 3)]
-    batch = Batch(
+    batch = TrainingBatch(
         rng.integers(5, size=40, dtype=np.int32), rng.integers(7, size=(40, 4), dtype=np.int32)
     )
     joined = torch.cat(blocks, dim=1).requires_grad_()

@@ -6,6 +6,8 @@ import pytest
 import whyrec
 from whyrec.errors import MissingExtraError, StoreError
 from whyrec.live.training import train
+from whyrec.models.training.settings import TrainingSettings
+from whyrec.models.training.trainer import validation_entries
 from whyrec.recommender.core import Recommender
 from whyrec.recommender.fitting import prepare
 from whyrec.store.checkpoints import FolderCheckpoints
@@ -52,6 +54,19 @@ def test_without_a_refit_the_best_epoch_is_kept(fit, model):
     stopped = fit(model, epochs=late.notes["epochs"], learning_rate=0.1, refit=False).model
     assert len(late.notes["validation"]) > len(stopped.notes["validation"])
     np.testing.assert_array_equal(late.arrays["items"], stopped.arrays["items"])
+
+
+@pytest.mark.parametrize(
+    ("goal", "asked", "is_latest"),
+    [("next", "auto", True), ("random", "auto", False), ("next", "random", False)],
+)
+def test_validation_rows_are_the_latest_where_the_future_is_the_goal(shop, goal, asked, is_latest):
+    data = prepare(shop[0])
+    data.goal = goal
+    held = validation_entries(data, TrainingSettings(validation_split=asked), seed=0)
+    days = data.histories.days
+    assert held.mean() == pytest.approx(0.1, abs=0.02)
+    assert (days[held].min() > days[~held].max()) == is_latest
 
 
 def test_too_few_rows_to_validate_on_still_get_trained(fit):

@@ -18,7 +18,7 @@ from whyrec.models.training.loss import RankingLoss
 from whyrec.models.training.operator import Operator
 from whyrec.models.training.trainer import Learner
 from whyrec.models.vector_model import Vectors, check_finite
-from whyrec.ranking.sampling import Batch
+from whyrec.ranking.sampling import TrainingBatch
 
 SLOPE = 0.2
 
@@ -53,7 +53,7 @@ class AttentionLearner(Learner):
         self.optimiser_state = [tensor for adam in adams for tensor in adam.state]
         self.refresh()
 
-    def epoch(self, batches: Iterable[Batch], rng: np.random.Generator) -> None:
+    def epoch(self, batches: Iterable[TrainingBatch], rng: np.random.Generator) -> None:
         sizes = []
         for batch in batches:
             gradients = self.gradients(batch)
@@ -80,7 +80,7 @@ class AttentionLearner(Learner):
             matrices = views.items, views.reuse, views.corrections, views.readers
             self._views = [Operator(matrix, self._backend) for matrix in matrices]
 
-    def gradients(self, batch: Batch) -> list[Tensor]:
+    def gradients(self, batch: TrainingBatch) -> list[Tensor]:
         """Of Eq. 7's ranking loss and penalty, for the nodes and then each layer's weights."""
         blocks = self._forward()
         fixed = [block.detach() for block in blocks]

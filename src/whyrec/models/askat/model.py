@@ -42,7 +42,7 @@ class AttentionModel(VectorModel[SettingsT]):
         def build(kept: NDArray[np.bool_], rng: np.random.Generator) -> AttentionLearner:
             return AttentionLearner(builder.graph(kept), settings, backend, rng)
 
-        trainer = Trainer(build, data.histories, settings, run, builder.fingerprint)
+        trainer = Trainer(build, data, settings, run, builder.fingerprint)
         learner, notes = trainer.train()
         graph = learner.graph
         notes |= {

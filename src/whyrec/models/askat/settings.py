@@ -25,6 +25,7 @@ class KgatSettings(TrainingSettings):
         "stop_on": "recall@20",
         "validation_share": 0.25,
         "validation_users": MOST_USERS,
+        "validation_split": "random",
         "refit": False,
         "aggregator": "gcn",
         "activation": "last",

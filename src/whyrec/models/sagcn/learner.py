@@ -15,7 +15,7 @@ from whyrec.models.training.loss import RankingLoss
 from whyrec.models.training.trainer import Learner
 from whyrec.models.vector_model import Vectors
 from whyrec.ranking import Histories
-from whyrec.ranking.sampling import Batch
+from whyrec.ranking.sampling import TrainingBatch
 
 INITIAL_SPREAD = 0.1
 UNDAMPED_WIDTH = 64
@@ -57,12 +57,12 @@ class GraphLearner(Learner):
         self._adam = Adam(self.parameters, settings.learning_rate)
         self.optimiser_state = self._adam.state
 
-    def epoch(self, batches: Iterable[Batch], rng: np.random.Generator) -> None:
+    def epoch(self, batches: Iterable[TrainingBatch], rng: np.random.Generator) -> None:
         for batch in batches:
             for block, gradient in enumerate(self.gradients(batch)):
                 self._adam.step([gradient], block)
 
-    def gradients(self, batch: Batch) -> Iterable[Tensor]:
+    def gradients(self, batch: TrainingBatch) -> Iterable[Tensor]:
         """Of Eq. 6, one block at a time, so that each is used while it is still in the cache."""
         scale = self._damping / (self._settings.layers + 1) ** 2
         loss = RankingLoss(self._forward(), batch, self._user_count, self._backend, scale)

@@ -49,7 +49,7 @@ class GraphModel(VectorModel[SettingsT]):
             graphs = [adjacency(data.histories, data.item_count, each * kept) for each in weights]
             return GraphLearner(graphs, data.user_count, settings, backend, rng)
 
-        learner, notes = Trainer(build, data.histories, settings, run, weights).train()
+        learner, notes = Trainer(build, data, settings, run, weights).train()
         arrays = vector_arrays(*learner.vectors(), data.histories)
         shares = [round(float(np.mean(each == 1)), 4) for each in weights]
         return cls(settings, arrays, notes | {"blocks": list(subjects), "edge_shares": shares})

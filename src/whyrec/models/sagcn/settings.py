@@ -20,6 +20,7 @@ class LightGcnSettings(TrainingSettings):
         "negatives": 1,
         "stop_on": "recall@10",
         "validation_users": MOST_USERS,
+        "validation_split": "random",
         "refit": False,
         "damped": False,
         "graphs": 8,

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
+import torch
 from torch import Tensor
 
 from whyrec.models.training.backends import Backend
-from whyrec.ranking.sampling import Batch
+from whyrec.ranking.sampling import TrainingBatch
 
 
 class RankingLoss:
@@ -19,7 +19,7 @@ class RankingLoss:
     def __init__(
         self,
         blocks: Sequence[Tensor],
-        batch: Batch,
+        batch: TrainingBatch,
         user_count: int,
         backend: Backend,
         scale: float = 1.0,
@@ -38,12 +38,9 @@ class RankingLoss:
         values = slopes.T * (scale / size)
         self._to_users, self._to_items = backend.pair_matrices(users, items, values, shape)
 
-        uses = np.r_[
-            np.bincount(batch.users, minlength=user_count),
-            np.bincount(batch.items[:, 0], minlength=shape[1])
-            + np.bincount(batch.items[:, 1:].ravel(), minlength=shape[1]) / (width - 1),
-        ]
-        self.uses = backend.tensor((uses / size).astype(np.float32))[:, None]
+        chosen, drawn = (each.bincount(minlength=shape[1]) for each in (items[:, 0], items.ravel()))
+        item_uses = chosen + (drawn - chosen) / (width - 1)
+        self.uses = torch.cat([users.bincount(minlength=user_count), item_uses])[:, None] / size
         """How often each row is in a sample. The L2 penalty's gradient is l2 * uses * row."""
 
     def gradient(self, block: Tensor, out: Tensor) -> Tensor:

@@ -26,7 +26,9 @@ class TrainingSettings(PresetSettings):
     stop_on: Literal["ndcg@20", "recall@10", "recall@20"] = "ndcg@20"
     """What validation measures."""
     validation_share: float = Field(0.1, gt=0, lt=1)
-    """The share of each user's rows that is set aside for validation."""
+    """The share of the rows that is set aside for validation."""
+    validation_split: Literal["auto", "random"] = "auto"
+    """`auto` takes the latest rows, unless too few have times or the test is a random split."""
     validation_users: int = Field(5000, ge=1)
     """The most users who are ranked after each epoch."""
     refit: bool = True

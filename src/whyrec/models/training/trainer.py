@@ -14,10 +14,11 @@ from torch import Tensor
 from whyrec import progress
 from whyrec.models.base import Arrays, Run
 from whyrec.models.training.settings import TrainingSettings
+from whyrec.models.training_data import TrainingData
 from whyrec.models.validation import validate
 from whyrec.models.vector_model import Vectors, check_finite
-from whyrec.ranking import Histories, random_split
-from whyrec.ranking.sampling import Batch, Sampler
+from whyrec.ranking import Histories, random_split, time_split
+from whyrec.ranking.sampling import Sampler, TrainingBatch
 
 # With fewer rows than this to validate on, the best epoch would be a matter of chance.
 FEWEST_VALIDATION_ROWS = 100
@@ -31,7 +32,7 @@ class Learner(ABC):
     optimiser_state: list[Tensor]
 
     @abstractmethod
-    def epoch(self, batches: Iterable[Batch], rng: np.random.Generator) -> None: ...
+    def epoch(self, batches: Iterable[TrainingBatch], rng: np.random.Generator) -> None: ...
 
     @abstractmethod
     def vectors(self) -> tuple[Vectors, Vectors]:
@@ -67,9 +68,18 @@ class _Position:
         return int(np.argmax(self.curve)) + 1 if self.curve else 0
 
 
-def validation_entries(histories: Histories, share: float, seed: int) -> NDArray[np.bool_]:
+def validation_entries(
+    data: TrainingData, settings: TrainingSettings, seed: int
+) -> NDArray[np.bool_]:
+    """The entries of the histories that choose the number of epochs."""
+    histories, ratios = data.histories, (1 - settings.validation_share, settings.validation_share)
+    if data.goal == "next" and settings.validation_split == "auto":
+        latest = time_split(histories.days, ratios) == 1
+        is_returning = histories.where(~latest).lengths[histories.owners] > 0
+        if np.count_nonzero(latest & is_returning) >= FEWEST_VALIDATION_ROWS:
+            return np.asarray(latest)
     rng = np.random.default_rng([seed, 0])
-    return np.asarray(random_split(histories.owners, (1 - share, share), rng) == 1)
+    return np.asarray(random_split(histories.owners, ratios, rng) == 1)
 
 
 def score_vectors(
@@ -93,14 +103,16 @@ class Trainer(Generic[LearnerT]):
     def __init__(
         self,
         build: Build[LearnerT],
-        histories: Histories,
+        data: TrainingData,
         settings: TrainingSettings,
         run: Run,
         inputs: Sequence[NDArray[Any]] = (),
     ) -> None:
-        self._build, self._histories, self._settings, self._run = build, histories, settings, run
+        self._build, self._settings, self._run = build, settings, run
+        self._histories = histories = data.histories
+        self._held = validation_entries(data, settings, run.seed)
         digest = hashlib.sha256(f"{settings!r} {run.seed}".encode())
-        arrays: list[NDArray[Any]] = [histories.starts, histories.items, *inputs]
+        arrays: list[NDArray[Any]] = [histories.starts, histories.items, self._held, *inputs]
         for array in arrays:
             digest.update(array.tobytes())
         self._name = digest.hexdigest()[:24]
@@ -108,8 +120,7 @@ class Trainer(Generic[LearnerT]):
         self._note = ", resumed" if self._at.resumed else ""
 
     def train(self) -> Trained[LearnerT]:
-        settings, at = self._settings, self._at
-        held = validation_entries(self._histories, settings.validation_share, self._run.seed)
+        settings, at, held = self._settings, self._at, self._held
         if not settings.patience:
             return self._last_fit(settings.epochs)
         if np.count_nonzero(held) < FEWEST_VALIDATION_ROWS:
@@ -127,7 +138,7 @@ class Trainer(Generic[LearnerT]):
         settings, at = self._settings, self._at
         learner, run_epoch = self._start(~held)
         known, held_out = self._histories.where(~held), self._histories.where(held)
-        users = self._rng(1).permutation(np.flatnonzero(held_out.lengths))
+        users = self._rng(1).permutation(np.flatnonzero(held_out.lengths * known.lengths))
         users = np.sort(users[: settings.validation_users])
         known, held_out = known.take(users), held_out.take(users)
         with progress.task(f"Epochs, until validation stops improving{self._note}") as advance:
