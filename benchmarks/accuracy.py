@@ -16,8 +16,8 @@ import polars as pl
 import whyrec
 from benchmarks import accuracy_peers
 from whyrec.evaluation import Entrant, Holdout, evaluate_on
-from whyrec.models.blend.evidence import Evidence
 from whyrec.models.blend.settings import BlendSettings, Group
+from whyrec.models.blend.training_set import TrainingSet
 
 SPLITS = [
     *("instruments-time", "steam-time", "toys-time"),
@@ -53,7 +53,7 @@ def split_of(data, case):
 
 
 def ablations(train):
-    groups = Evidence(train, BlendSettings(), 0).has
+    groups = TrainingSet(train, BlendSettings(), 0).has
     groups |= {"text"} if "titles" in groups else set()
     return [
         Entrant("blend", {"without": group}, f"without {group}")

@@ -147,7 +147,9 @@ def _best_of(
     found = keys[places] == owned
     rows, columns = np.unravel_index(places[found], usable.shape)
     scores = np.where(usable, candidates.scores, -np.inf)
-    slots, scores = top_k(
+    positions, scores = top_k(
         _apply_repeats(scores, rows, columns, histories.ratings[found], repeats), k
     )
-    return Lists(np.where(slots >= 0, np.take_along_axis(candidates.items, slots, 1), -1), scores)
+    return Lists(
+        np.where(positions >= 0, np.take_along_axis(candidates.items, positions, 1), -1), scores
+    )

@@ -16,14 +16,14 @@ from whyrec.models.training_data import TrainingData
 QUOTAS = {"new": 100, "again": 100, "together": 100}
 
 
-def evidence_of(corpus, **settings):
-    return tasks.evidence_of(TrainingData(corpus), BlendSettings(**settings), 0)
+def training_set_of(corpus, **settings):
+    return tasks.training_set_of(TrainingData(corpus), BlendSettings(**settings), 0)
 
 
 @pytest.mark.parametrize("by_time", [True, False])
 def test_hidden_rows_do_not_reach_the_signals_of_a_folds_examples(busy_shop, by_time):
     settings = {"aspect_signals": True, "next_share": 0.5}
-    clean = evidence_of(busy_shop, **settings)
+    clean = training_set_of(busy_shop, **settings)
     made = (
         folds.time_folds(clean)
         if by_time
@@ -37,10 +37,10 @@ def test_hidden_rows_do_not_reach_the_signals_of_a_folds_examples(busy_shop, by_
             pl.when(pl.Series(in_reviews)).then(pl.lit(value)).otherwise(name).alias(name)
             for name, value in rubbish.items()
         )
-        evidence = evidence_of(replace(busy_shop, reviews=reviews), **settings)
-        events = evidence.actions.events
+        training = training_set_of(replace(busy_shop, reviews=reviews), **settings)
+        events = training.actions.events
         events.items[in_actions], events.days[in_actions] = 0, 30_000
-        found = examples_of(fold, evidence, QUOTAS, np.random.default_rng(0))
+        found = examples_of(fold, training, QUOTAS, np.random.default_rng(0))
         assert all(len(each.values) for each in found.values())
         return [each.values for each in found.values()]
 
@@ -100,7 +100,7 @@ def test_the_default_aims_at_the_future_unless_the_split_is_random(shop, fitted)
 
 
 def test_items_beyond_the_dense_ones_still_get_ease_weights(shop):
-    table = choices.ease(evidence_of(whyrec.read_corpus(shop[0]), dense_items=20))
+    table = choices.ease(training_set_of(whyrec.read_corpus(shop[0]), dense_items=20))
     assert np.diff(table.indptr).all()
 
 

@@ -63,7 +63,7 @@ def plain_signal(signal, index, sources):
     if signal.form == "period_vectors":
         periods, tastes = np.zeros(len(weights), int), 0 * tastes
         periods[sources.owning_sources] = demand.periods_of(
-            index.background.calendar, sources.owning.days
+            index.statistics.calendar, sources.owning.days
         )
         np.add.at(tastes, (sources.owners, periods), weights)
     tastes /= np.linalg.norm(tastes, axis=1, keepdims=True) + 1e-12

@@ -7,23 +7,23 @@ from scipy.sparse import csr_array
 
 from whyrec.models.blend import matrices
 from whyrec.models.blend.content import pooled, tf_idf
-from whyrec.models.blend.evidence import Evidence
 from whyrec.models.blend.memo import memoised
+from whyrec.models.blend.training_set import TrainingSet
 from whyrec.models.neighbours import product
 from whyrec.models.training_data import TrainingData
 
 
 @memoised
-def _reviews(evidence: Evidence) -> TrainingData:
+def _reviews(training: TrainingSet) -> TrainingData:
     """The reviews that may be seen, from which aspects are learnt anew."""
-    data = evidence.data
-    known = np.isin(np.arange(len(data.corpus.reviews)), evidence.review_rows)
+    data = training.data
+    known = np.isin(np.arange(len(data.corpus.reviews)), training.review_rows)
     return data if known.all() else data.select(known, np.zeros(len(data.corpus.events), bool))
 
 
-def same_aspect(evidence: Evidence) -> csr_array:
+def same_aspect(training: TrainingSet) -> csr_array:
     """SAGCN's idea: two steps through each aspect's own graph of users and items, summed."""
-    data, count = _reviews(evidence), evidence.row_length
+    data, count = _reviews(training), training.row_length
     edges = data.aspect_mentions.filter(pl.col("user") >= 0).unique(["user", "item", "aspect"])
     aspects = len(data.features.aspects)
     degrees = pl.len().over("user", "aspect") * pl.len().over("item", "aspect")
@@ -36,9 +36,9 @@ def same_aspect(evidence: Evidence) -> csr_array:
     return matrices.row_products(graphs, count)
 
 
-def liked_terms(evidence: Evidence) -> csr_array:
+def liked_terms(training: TrainingSet) -> csr_array:
     """ASKAT's idea: terms that a user praised and never criticised, against each item's."""
-    data, count = _reviews(evidence), evidence.row_length
+    data, count = _reviews(training), training.row_length
     mentions = data.features.mentions.drop_nulls("term")
     terms = mentions["term"].str.to_lowercase().rank("dense").to_numpy()
     shape = len(data.row_items), int(terms.max(initial=0)) + 1
@@ -53,9 +53,9 @@ def liked_terms(evidence: Evidence) -> csr_array:
     return product(users, matrices.transposed(items), count, diagonal=True)
 
 
-def aspect_fit(evidence: Evidence) -> csr_array:
+def aspect_fit(training: TrainingSet) -> csr_array:
     """HRS's idea: what users write about, against what items are discussed and praised for."""
-    data = _reviews(evidence)
+    data = _reviews(training)
     mentions = data.aspect_mentions.unique(["row", "aspect", "sentiment"])
     shape = len(data.row_items), len(data.features.aspects)
     raised, verdicts = (
@@ -75,4 +75,4 @@ def aspect_fit(evidence: Evidence) -> csr_array:
     praise = (net + 3 * mood) / (discussed + 3) - mood
     interests = beyond_usual(pooled(data.row_users, data.user_count, raised).toarray())
     users, items = csr_array(interests), csr_array((beyond_usual(discussed) + praise).T)
-    return product(users, items, evidence.row_length, diagonal=True)
+    return product(users, items, training.row_length, diagonal=True)

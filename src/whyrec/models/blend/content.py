@@ -7,8 +7,8 @@ from scipy.sparse import csr_array, vstack
 
 from whyrec.data.corpus import positions
 from whyrec.models.blend import matrices
-from whyrec.models.blend.evidence import Evidence, same_in_every_fold
 from whyrec.models.blend.memo import memoised
+from whyrec.models.blend.training_set import TrainingSet, same_in_every_fold
 from whyrec.models.neighbours import product, strongest
 from whyrec.text.vectors import directions, embed
 
@@ -42,9 +42,9 @@ def word_matrix(texts: pl.DataFrame) -> csr_array:
 
 
 @same_in_every_fold
-def _review_words(evidence: Evidence) -> csr_array:
+def _review_words(training: TrainingSet) -> csr_array:
     """The words of each review or, in a corpus with no text, the terms of its given mentions."""
-    data = evidence.data
+    data = training.data
     texts = data.corpus.reviews.select("title", "text")
     if texts.null_count().row(0) == (len(texts),) * 2:
         terms = data.read_spans().group_by("row").agg(pl.col("term").str.join(" "))
@@ -77,67 +77,67 @@ def tf_idf(items: csr_array, users: csr_array) -> tuple[csr_array, csr_array]:
 
 
 @same_in_every_fold
-def _title_words(evidence: Evidence) -> csr_array:
-    catalogue = evidence.data.corpus.items
+def _title_words(training: TrainingSet) -> csr_array:
+    catalogue = training.data.corpus.items
     words = word_matrix(catalogue.select("title", "description"))
-    return pooled(positions(catalogue["item"], evidence.data.item_ids), evidence.item_count, words)
+    return pooled(positions(catalogue["item"], training.data.item_ids), training.item_count, words)
 
 
 @memoised
-def _text_profiles(evidence: Evidence) -> tuple[csr_array, csr_array]:
+def _text_profiles(training: TrainingSet) -> tuple[csr_array, csr_array]:
     """Items' pooled reviews with their own titles and descriptions, and users' pooled reviews."""
-    data, rows = evidence.data, evidence.review_rows
-    words = _review_words(evidence)[rows]
+    data, rows = training.data, training.review_rows
+    words = _review_words(training)[rows]
     return tf_idf(
-        pooled(data.row_items[rows], data.item_count, words) + _title_words(evidence),
+        pooled(data.row_items[rows], data.item_count, words) + _title_words(training),
         pooled(data.row_users[rows], data.user_count, words),
     )
 
 
 @same_in_every_fold
-def _title_profiles(evidence: Evidence) -> csr_array:
-    return tf_idf(_title_words(evidence), _title_words(evidence)[:0])[0]
+def _title_profiles(training: TrainingSet) -> csr_array:
+    return tf_idf(_title_words(training), _title_words(training)[:0])[0]
 
 
-def profiles(evidence: Evidence) -> list[csr_array]:
+def profiles(training: TrainingSet) -> list[csr_array]:
     """Unit vectors of the items' words, and of their attributes, where the corpus has them."""
     found = []
-    if "text" in evidence.has:
-        found.append(_text_profiles(evidence)[0])
-    elif "titles" in evidence.has:
-        found.append(_title_profiles(evidence))
-    if "attributes" in evidence.has:
-        found.append(_graph(evidence)[0])
+    if "text" in training.has:
+        found.append(_text_profiles(training)[0])
+    elif "titles" in training.has:
+        found.append(_title_profiles(training))
+    if "attributes" in training.has:
+        found.append(_graph(training)[0])
     return found
 
 
 @memoised
-def review_likeness(evidence: Evidence) -> csr_array:
-    return matrices.row_products(_text_profiles(evidence)[0], evidence.row_length)
+def review_likeness(training: TrainingSet) -> csr_array:
+    return matrices.row_products(_text_profiles(training)[0], training.row_length)
 
 
 @same_in_every_fold
-def title_likeness(evidence: Evidence) -> csr_array:
-    return matrices.row_products(_title_profiles(evidence), evidence.row_length)
+def title_likeness(training: TrainingSet) -> csr_array:
+    return matrices.row_products(_title_profiles(training), training.row_length)
 
 
 @same_in_every_fold
-def attribute_likeness(evidence: Evidence) -> csr_array:
-    return matrices.row_products(_graph(evidence)[0], evidence.row_length)
+def attribute_likeness(training: TrainingSet) -> csr_array:
+    return matrices.row_products(_graph(training)[0], training.row_length)
 
 
-def own_words(evidence: Evidence) -> csr_array:
+def own_words(training: TrainingSet) -> csr_array:
     """A row for each user: the items whose reviews use the words that theirs do."""
-    items, users = _text_profiles(evidence)
+    items, users = _text_profiles(training)
     length = max(SHORTEST_USER_ROW, USER_TABLE_ENTRIES // max(users.shape[0], 1))
-    length = min(length, 2 * evidence.row_length)
+    length = min(length, 2 * training.row_length)
     return product(users, matrices.transposed(items), length, diagonal=True)
 
 
 @same_in_every_fold
-def title_meaning(evidence: Evidence) -> NDArray[np.float32]:
+def title_meaning(training: TrainingSet) -> NDArray[np.float32]:
     """Sentence vectors of the titles and descriptions, cut to their main directions."""
-    catalogue = evidence.data.corpus.items
+    catalogue = training.data.corpus.items
     words = pl.concat_str("title", "description", separator=". ", ignore_nulls=True)
     texts = catalogue.select(words.str.head(MEANING_CHARACTERS)).to_series()
     vectors = embed(texts.to_list())
@@ -145,39 +145,39 @@ def title_meaning(evidence: Evidence) -> NDArray[np.float32]:
     vectors = vectors[has_words]
     vectors -= vectors.sum(axis=0) / max(len(vectors), 1)
     axes = np.linalg.eigh(vectors.T @ vectors)[1][:, -MEANING_RANK:]
-    found = np.zeros((evidence.item_count, axes.shape[1]), np.float32)
-    found[positions(catalogue["item"], evidence.data.item_ids)[has_words]] = directions(
+    found = np.zeros((training.item_count, axes.shape[1]), np.float32)
+    found[positions(catalogue["item"], training.data.item_ids)[has_words]] = directions(
         vectors @ axes
     )
     return found
 
 
-def has_links(evidence: Evidence) -> bool:
-    return "attributes" in evidence.has and bool(_graph(evidence)[1].nnz)
+def has_links(training: TrainingSet) -> bool:
+    return "attributes" in training.has and bool(_graph(training)[1].nnz)
 
 
 @same_in_every_fold
-def links_to(evidence: Evidence) -> csr_array:
-    return strongest(matrices.by_degree(_graph(evidence)[1], 0.5, 0.25), evidence.row_length)
+def links_to(training: TrainingSet) -> csr_array:
+    return strongest(matrices.by_degree(_graph(training)[1], 0.5, 0.25), training.row_length)
 
 
 @same_in_every_fold
-def linked_from(evidence: Evidence) -> csr_array:
-    links = matrices.transposed(_graph(evidence)[1])
-    return strongest(matrices.by_degree(links, 0.5, 0.25), evidence.row_length)
+def linked_from(training: TrainingSet) -> csr_array:
+    links = matrices.transposed(_graph(training)[1])
+    return strongest(matrices.by_degree(links, 0.5, 0.25), training.row_length)
 
 
 @same_in_every_fold
-def two_links(evidence: Evidence) -> csr_array:
-    links = _graph(evidence)[1]
+def two_links(training: TrainingSet) -> csr_array:
+    links = _graph(training)[1]
     near = strongest(matrices.by_degree(csr_array(links + links.T)), 50)
-    return product(near, near, evidence.row_length)
+    return product(near, near, training.row_length)
 
 
 @same_in_every_fold
-def _graph(evidence: Evidence) -> tuple[csr_array, csr_array]:
+def _graph(training: TrainingSet) -> tuple[csr_array, csr_array]:
     """Unit vectors of each item's edges, rare ones weighing more, and the links between items."""
-    data = evidence.data
+    data = training.data
     graph, count = data.corpus.graph, data.item_count
     heads, tails = positions(graph["head"], data.item_ids), positions(graph["tail"], data.item_ids)
     tails = np.where(graph["relation"].is_in(data.corpus.attributes).to_numpy(), -1, tails)

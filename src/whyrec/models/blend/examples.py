@@ -10,13 +10,13 @@ from whyrec.data.corpus import DISLIKED_BELOW
 from whyrec.models.base import Slot
 from whyrec.models.blend import demand
 from whyrec.models.blend.actions import REVIEW, Actions, basket_numbers, is_order_line
-from whyrec.models.blend.evidence import Evidence
 from whyrec.models.blend.folds import Fold
 from whyrec.models.blend.kernels import Floats, Ints
 from whyrec.models.blend.lookup import Lookup, Shortlists
 from whyrec.models.blend.packing import build_index
 from whyrec.models.blend.shortlisting import with_rough_demand
 from whyrec.models.blend.signals import signals_for
+from whyrec.models.blend.training_set import TrainingSet
 from whyrec.ranking import Events, Histories, metrics
 from whyrec.ranking.histories import pair_keys
 
@@ -49,13 +49,13 @@ class Cases(NamedTuple):
 
 
 def examples_of(
-    fold: Fold, whole: Evidence, quotas: Mapping[Slot, int], rng: np.random.Generator
+    fold: Fold, whole: TrainingSet, quotas: Mapping[Slot, int], rng: np.random.Generator
 ) -> dict[Slot, Examples]:
     """At most so many examples for each slot, from signals built of the known actions alone."""
-    evidence = whole.part(fold.known, fold.known_reviews)
+    training = whole.part(fold.known, fold.known_reviews)
     # The networks are not to win back what a bad rating costs an item.
-    item_worth = np.exp(-2 * demand.stars_short(evidence))
-    index = with_rough_demand(build_index(evidence, is_final=False), evidence.row_length)
+    item_worth = np.exp(-2 * demand.stars_short(training))
+    index = with_rough_demand(build_index(training, is_final=False), training.row_length)
     size = whole.settings.shortlist + MORE_CANDIDATES
     wanted, found = whole.actions.at(fold.wanted), {}
     for slot, quota in quotas.items():
@@ -63,7 +63,7 @@ def examples_of(
         if slot == "together":
             cases = _carts(wanted, _MOST_TRIES * quota // 2, rng)
         else:
-            cases = _customers(evidence.actions, wanted, slot, _MOST_TRIES * quota, rng)
+            cases = _customers(training.actions, wanted, slot, _MOST_TRIES * quota, rng)
         worth = np.where(cases.wanted.ratings < DISLIKED_BELOW, whole.settings.disliked_weight, 1)
         # One item of a cart is asked for, where a customer's list has room for several hits.
         worth = worth / cases.wanted.lengths[cases.wanted.owners] ** (
@@ -130,11 +130,11 @@ def _examples(
         gains = metrics.gains(shortlists.items, wanted, worth[cases.wanted.starts[first] :])
         useful = np.flatnonzero(gains.any(axis=1))[: most - count]
         shortlists, gains = Shortlists._make(each[useful] for each in shortlists), gains[useful]
-        slots, chances = _sample(shortlists, gains > 0, width, rng)
-        candidates = np.take_along_axis(shortlists.items, slots, 1)
+        positions, chances = _sample(shortlists, gains > 0, width, rng)
+        candidates = np.take_along_axis(shortlists.items, positions, 1)
         rows = slice(count, count := count + len(useful))
         values[rows] = lookup.values(lookup.batch(lookup.sources(known.take(useful))), candidates)
-        targets[rows] = np.take_along_axis(gains, slots, 1) / chances
+        targets[rows] = np.take_along_axis(gains, positions, 1) / chances
         offsets[rows], users[rows] = (
             np.where(candidates < 0, -np.inf, -np.log(chances)),
             wanted.users[useful],
@@ -149,7 +149,7 @@ def _sample(
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Priority sampling (Duffield, Lund and Thorup, 2007), which favours the likelier candidates.
 
-    Gives the chosen slots of each shortlist, and the chance that each had to be chosen.
+    Gives the chosen positions of each shortlist, and the chance that each had to be chosen.
     """
     shape = shortlists.items.shape
     if shape[1] <= width:
@@ -161,5 +161,5 @@ def _sample(
     priorities = weights / (1 - rng.random(shape)) * (shortlists.items >= 0)
     order = np.argpartition(-priorities, width)
     threshold = np.take_along_axis(priorities, order[:, width, None], 1)
-    slots = np.sort(order[:, :width])
-    return slots, np.minimum(np.take_along_axis(weights, slots, 1) / (threshold + 1e-12), 1)
+    positions = np.sort(order[:, :width])
+    return positions, np.minimum(np.take_along_axis(weights, positions, 1) / (threshold + 1e-12), 1)

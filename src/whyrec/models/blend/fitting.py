@@ -11,7 +11,6 @@ from whyrec import progress
 from whyrec.cores import core_count
 from whyrec.models.base import Arrays, Slot
 from whyrec.models.blend import checking, learning
-from whyrec.models.blend.evidence import Evidence
 from whyrec.models.blend.examples import Examples, examples_of
 from whyrec.models.blend.kernels import Floats
 from whyrec.models.blend.network import Network
@@ -19,7 +18,8 @@ from whyrec.models.blend.packing import build_index
 from whyrec.models.blend.settings import BlendSettings
 from whyrec.models.blend.shortlisting import with_learnt_demand
 from whyrec.models.blend.signals import Signal, signals_for
-from whyrec.models.blend.tasks import Task, evidence_of, tasks_for
+from whyrec.models.blend.tasks import Task, tasks_for, training_set_of
+from whyrec.models.blend.training_set import TrainingSet
 from whyrec.models.training_data import TrainingData
 
 # Examples that one network learns from, which bounds the memory for their signals.
@@ -30,7 +30,7 @@ MEMBERS = 3
 MOST_THREADS, MOST_ACTIONS_AT_ONCE = 4, 16_000_000
 
 
-class Trained(NamedTuple):
+class TrainedNetwork(NamedTuple):
     network: Network
     share: float
     bounds: Floats
@@ -43,18 +43,18 @@ class Trained(NamedTuple):
 def fit_blend(
     data: TrainingData, settings: BlendSettings, seed: int
 ) -> tuple[BlendSettings, Arrays, dict[str, Any]]:
-    evidence, rng = evidence_of(data, settings, seed), np.random.default_rng(seed)
-    tasks = tasks_for(evidence, rng)
-    affordable = max(MOST_ACTIONS_AT_ONCE // (len(evidence.actions) + 1), 1)
+    training, rng = training_set_of(data, settings, seed), np.random.default_rng(seed)
+    tasks = tasks_for(training, rng)
+    affordable = max(MOST_ACTIONS_AT_ONCE // (len(training.actions) + 1), 1)
     # Every job has its own generator and one BLAS thread, so the number of cores changes nothing.
     pool = ThreadPoolExecutor(min(core_count(), MOST_THREADS, affordable))
-    trained: dict[Slot, list[Trained]] = {}
+    trained: dict[Slot, list[TrainedNetwork]] = {}
     with threadpool_limits(1, "blas"):
         try:
-            found = _examples(pool, tasks, evidence, rng)
-            building = pool.submit(build_index, evidence, is_final=True)
+            found = _examples(pool, tasks, training, rng)
+            building = pool.submit(build_index, training, is_final=True)
             for task in tasks:
-                signals = signals_for(evidence.has, task.slot)
+                signals = signals_for(training.has, task.slot)
                 trained.setdefault(task.slot, []).append(
                     _train(pool, task, found.pop(0), signals, rng)
                 )
@@ -62,34 +62,34 @@ def fit_blend(
             index = with_learnt_demand(
                 building.result(),
                 Network.weighted_sum(networks, shares),
-                signals_for(evidence.has, "new"),
+                signals_for(training.has, "new"),
                 facts[0],
-                evidence.row_length,
+                training.row_length,
             )
         finally:
             pool.shutdown(cancel_futures=True)
     if "again" not in trained:
-        trained["again"] = [_with_repeats(each, evidence) for each in trained["new"]]
+        trained["again"] = [_with_repeats(each, training) for each in trained["new"]]
     arrays, notes = dict(index.arrays), {}
     for slot, results in trained.items():
         arrays |= {f"{slot}_{name}": array for name, array in _stacked(results).items()}
         notes[slot] = {
-            "signals": [each._asdict() for each in signals_for(evidence.has, slot)],
+            "signals": [each._asdict() for each in signals_for(training.has, slot)],
             "shares": [each.share for each in results],
             "examples": sum(each.examples for each in results),
             "checks": [each.check._asdict() for each in results if each.check],
         }
-    return evidence.settings, arrays, {"layout": index.layout, "slots": notes}
+    return training.settings, arrays, {"layout": index.layout, "slots": notes}
 
 
 def _examples(
-    pool: Executor, tasks: Sequence[Task], evidence: Evidence, rng: np.random.Generator
+    pool: Executor, tasks: Sequence[Task], training: TrainingSet, rng: np.random.Generator
 ) -> list[list[Examples]]:
     """For each task, its folds' examples. A fold that several tasks share is built once."""
     jobs = {}
     for fold in dict.fromkeys(fold for task in tasks for fold in task.folds):
         quotas = {t.slot: MOST_EXAMPLES[t.slot] // len(t.folds) for t in tasks if fold in t.folds}
-        jobs[fold] = pool.submit(examples_of, fold, evidence, quotas, rng.spawn(1)[0])
+        jobs[fold] = pool.submit(examples_of, fold, training, quotas, rng.spawn(1)[0])
     with progress.task("Learning from held-out rows", len(jobs)) as advance:
         for job in jobs.values():
             job.result()
@@ -103,7 +103,7 @@ def _train(
     found: list[Examples],
     signals: list[Signal],
     rng: np.random.Generator,
-) -> Trained:
+) -> TrainedNetwork:
     """The first member does not learn from the users on whom it is then checked."""
     users = np.concatenate([each.users for each in found])
     rows = [np.flatnonzero(~checking.is_checked(users)), *[np.arange(len(users))] * (MEMBERS - 1)]
@@ -123,12 +123,12 @@ def _train(
     facts = np.concatenate([each.values[:, -count:, 0] for each in found])
     facts = facts if len(facts) else np.ones((1, count), np.float32)
     bounds, means = np.quantile(facts, [0.005, 0.995], axis=0), facts.mean(axis=0)
-    return Trained(network, task.share, bounds.astype(np.float32), means, len(users), check)
+    return TrainedNetwork(network, task.share, bounds.astype(np.float32), means, len(users), check)
 
 
-def _with_repeats(trained: Trained, evidence: Evidence) -> Trained:
+def _with_repeats(trained: TrainedNetwork, training: TrainingSet) -> TrainedNetwork:
     """A network for new items, with starting weights for the signals that buying again adds."""
-    known, signals = (signals_for(evidence.has, slot) for slot in ("new", "again"))
+    known, signals = (signals_for(training.has, slot) for slot in ("new", "again"))
     weights = np.zeros((len(trained.network.outputs), len(signals)), np.float32)
     for place, signal in enumerate(signals):
         if signal in known:
@@ -139,7 +139,7 @@ def _with_repeats(trained: Trained, evidence: Evidence) -> Trained:
     return trained._replace(network=network, examples=0, check=None)
 
 
-def _stacked(results: Sequence[Trained]) -> Arrays:
+def _stacked(results: Sequence[TrainedNetwork]) -> Arrays:
     """One slot's networks, padded to the same number of units, and bounds that suit them all."""
     networks = [each.network for each in results]
     units = max(len(each.outputs) for each in networks)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyrec.models.blend.actions import basket_numbers
-from whyrec.models.blend.evidence import Evidence
+from whyrec.models.blend.training_set import TrainingSet
 from whyrec.ranking import random_split
 from whyrec.ranking.histories import pair_keys
 
@@ -37,19 +37,19 @@ class Fold:
         return int(np.count_nonzero(known * wanted))
 
 
-def fold_count(evidence: Evidence, fewest: int, most: int) -> int:
-    rows = len(evidence.actions)
+def fold_count(training: TrainingSet, fewest: int, most: int) -> int:
+    rows = len(training.actions)
     return int(np.clip(ROWS_FOR_ALL_FOLDS // rows, fewest, most)) if rows >= TINY_CORPUS else 1
 
 
-def time_folds(evidence: Evidence) -> Iterator[Fold]:
+def time_folds(training: TrainingSet) -> Iterator[Fold]:
     """Each knows the shop as it was at one moment. What has no date is always known."""
-    events, data, owning = evidence.actions.events, evidence.data, evidence.actions.is_owning()
+    events, data, owning = training.actions.events, training.data, training.actions.is_owning()
     moments = _moments(events.owners, events.days)
-    reviews = evidence.review_rows
+    reviews = training.review_rows
     review_moments = _moments(data.row_users[reviews], data.row_days[reviews])
     fewest, returning = 2 if len(moments) > LARGE_CORPUS else 3, 0
-    windows = TIME_WINDOWS[: fold_count(evidence, fewest, len(TIME_WINDOWS))]
+    windows = TIME_WINDOWS[: fold_count(training, fewest, len(TIME_WINDOWS))]
     for number, (start, end) in enumerate(np.nanquantile(moments[owning], windows, method="lower")):
         if number >= fewest and returning >= ENOUGH_RETURNING:
             break
@@ -68,25 +68,25 @@ def _moments(owners: NDArray[np.int32], days: NDArray[np.float64]) -> NDArray[np
     return np.asarray(days + scrambled * (1e-6 / 2**32))
 
 
-def random_folds(evidence: Evidence, rng: np.random.Generator, most: int) -> Iterator[Fold]:
+def random_folds(training: TrainingSet, rng: np.random.Generator, most: int) -> Iterator[Fold]:
     """Each hides an eighth of some users' items, with every action on those items."""
-    data, events, owning = evidence.data, evidence.actions.events, evidence.actions.is_owning()
+    data, events, owning = training.data, training.actions.events, training.actions.is_owning()
     histories, keys = data.histories, pair_keys(events.owners, events.items)
     parts = random_split(histories.owners, [1] * RANDOM_PARTS, rng)
-    for part in range(RANDOM_PARTS - fold_count(evidence, 1, most), RANDOM_PARTS):
+    for part in range(RANDOM_PARTS - fold_count(training, 1, most), RANDOM_PARTS):
         users = rng.permutation(np.unique(histories.owners[parts == part]))[:MOST_HIDING_USERS]
         entries = (parts == part) & np.isin(histories.owners, users)
         hidden = np.isin(keys, pair_keys(histories.owners, histories.items)[entries])
-        reviews = ~np.isin(evidence.review_rows, data.entry_rows[entries])
+        reviews = ~np.isin(training.review_rows, data.entry_rows[entries])
         yield Fold(~hidden, reviews, hidden & owning)
 
 
-def basket_folds(evidence: Evidence, rng: np.random.Generator) -> Iterator[Fold]:
+def basket_folds(training: TrainingSet, rng: np.random.Generator) -> Iterator[Fold]:
     """For orders that have no times. Each hides a fifth of the orders."""
-    events = evidence.actions.events
+    events = training.actions.events
     numbers = basket_numbers(events)
     parts = rng.integers(5, size=numbers[-1] + 1)[numbers]
-    for part in range(fold_count(evidence, 1, 3)):
+    for part in range(fold_count(training, 1, 3)):
         hidden = (parts == part) & (events.orders >= 0)
-        reviews = np.ones(len(evidence.review_rows), bool)
-        yield Fold(~hidden, reviews, hidden & evidence.actions.is_owning())
+        reviews = np.ones(len(training.review_rows), bool)
+        yield Fold(~hidden, reviews, hidden & training.actions.is_owning())

@@ -6,7 +6,7 @@ import numpy as np
 
 from whyrec.models.base import Arrays
 from whyrec.models.blend.kernels import Rows
-from whyrec.models.blend.sources import Background
+from whyrec.models.blend.sources import ShopStatistics
 
 # The shortlisting table has no entry so small that a weight could round it to 0.
 LEAST_TERM = np.float32(1e-20)
@@ -18,7 +18,7 @@ class Index:
     def __init__(self, arrays: Arrays, layout: dict[str, Any]) -> None:
         self.arrays, self.layout = arrays, layout
         self.item_count = len(arrays["demand"])
-        self.background = Background(*(arrays[name] for name in Background._fields))
+        self.statistics = ShopStatistics(*(arrays[name] for name in ShopStatistics._fields))
 
     def rows(self, name: str) -> Rows:
         return Rows(*(self.arrays[f"{name}_{part}"] for part in Rows._fields))

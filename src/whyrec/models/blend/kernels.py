@@ -51,7 +51,7 @@ class Batch(NamedTuple):
     """`[user, fact]`."""
 
 
-class Plan(NamedTuple):
+class SignalPlan(NamedTuple):
     """Where each signal comes from, in the order of `signals.Form`."""
 
     tables: Rows
@@ -120,10 +120,10 @@ def draw_shortlists(
         for source in range(first, stop):
             sums[items[source]] = 0
 
-        for slot in range(strongest_places(scores[:count], size, places)):
-            shortlists[user, slot], first_scores[user, slot] = (
-                met[places[slot]],
-                scores[places[slot]],
+        for position in range(strongest_places(scores[:count], size, places)):
+            shortlists[user, position], first_scores[user, position] = (
+                met[places[position]],
+                scores[places[position]],
             )
         if len(all_scores):
             for other in range(len(prior)):
@@ -135,7 +135,7 @@ def draw_shortlists(
 @compiled(error_model="numpy")
 def score_candidates(
     batch: Batch,
-    plan: Plan,
+    plan: SignalPlan,
     candidates: Ints,
     is_damped: bool,
     weights: Floats,
@@ -148,7 +148,7 @@ def score_candidates(
     Candidate -1 is a typical item that nothing ties to the user. If `values` has room for only one
     user, it ends with the last one's.
     """
-    slot_of = np.full(len(plan.item_facts), -1, np.int16)
+    position_of = np.full(len(plan.item_facts), -1, np.int16)
     hits = np.empty((2, len(plan.item_facts)), np.uint32)
     first_vector = plan.table_signals[-1] + plan.user_table_count
     first_own = first_vector + len(plan.spans)
@@ -156,9 +156,9 @@ def score_candidates(
     for user in range(len(candidates)):
         signals, items = values[user % len(values)], candidates[user]
         signals[:] = 0
-        for slot in range(len(items)):
-            slot_of[items[slot]] = slot
-        _add_tables(batch, plan, user, slot_of, hits, signals)
+        for position in range(len(items)):
+            position_of[items[position]] = position
+        _add_tables(batch, plan, user, position_of, hits, signals)
         if is_damped:
             sums = signals[:first_vector].reshape(-1)
             for i in range(np.uint64(len(sums))):
@@ -167,13 +167,13 @@ def score_candidates(
                 sums[i] /= root * np.sqrt(root)
         _add_vectors(batch, plan, user, items, first_vector, signals)
         for source in range(batch.starts[user], batch.starts[user + 1]):
-            slot = slot_of[batch.items[source]]
-            for signal in range(first_own, first_fact if slot >= 0 else 0):
-                signals[signal, slot] = batch.weights[source, plan.columns[signal]]
-        for slot in range(len(items)):
-            slot_of[items[slot]], facts = -1, plan.item_facts[items[slot]]
+            position = position_of[batch.items[source]]
+            for signal in range(first_own, first_fact if position >= 0 else 0):
+                signals[signal, position] = batch.weights[source, plan.columns[signal]]
+        for position in range(len(items)):
+            position_of[items[position]], facts = -1, plan.item_facts[items[position]]
             for fact in range(np.uint64(fact_count)):
-                signals[np.uint64(first_fact) + fact, np.uint64(slot)] = facts[fact]
+                signals[np.uint64(first_fact) + fact, np.uint64(position)] = facts[fact]
         for fact in range(batch.facts.shape[1]):
             signals[first_fact + fact_count + fact] = batch.facts[user, fact]
         for network in range(len(weights)):
@@ -192,9 +192,9 @@ def unit_values(weights: Floats, values: Floats) -> Floats:
 @register_jitable
 def _add_tables(
     batch: Batch,
-    plan: Plan,
+    plan: SignalPlan,
     user: int,
-    slot_of: NDArray[np.int16],
+    position_of: NDArray[np.int16],
     hits: NDArray[np.uint32],
     sums: Floats,
 ) -> None:
@@ -210,36 +210,39 @@ def _add_tables(
                     continue
                 if count < 0:
                     row = batch.items[source] * np.int64(table_count) + table
-                    count = _find_hits(plan.tables, row, slot_of, hits)
+                    count = _find_hits(plan.tables, row, position_of, hits)
                 for hit in range(np.uint64(count)):
                     sums[np.uint64(signal), hits[0, hit]] += (
                         weight * plan.tables.values[hits[1, hit]]
                     )
     for table in range(plan.user_table_count if batch.users[user] >= 0 else 0):
         row = batch.users[user] * np.int64(plan.user_table_count) + table
-        for hit in range(np.uint64(_find_hits(plan.user_tables, row, slot_of, hits))):
+        for hit in range(np.uint64(_find_hits(plan.user_tables, row, position_of, hits))):
             sums[plan.table_signals[-1] + table, hits[0, hit]] = plan.user_tables.values[
                 hits[1, hit]
             ]
 
 
 @register_jitable
-def _find_hits(rows: Rows, row: int, slot_of: NDArray[np.int16], hits: NDArray[np.uint32]) -> int:
-    """Write the slot and the place of each entry that is a candidate, and say how many there are.
+def _find_hits(
+    rows: Rows, row: int, position_of: NDArray[np.int16], hits: NDArray[np.uint32]
+) -> int:
+    """Find the entries of a row that are candidates, and say how many there are.
 
-    Every entry is written and only a hit is kept, so that there is no branch to mispredict.
+    `hits` gets each one's position among the candidates, and its place in `rows`. Every entry is
+    written and only a hit is kept, so that there is no branch to mispredict.
     """
     count = np.uint64(0)
     for place in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
-        slot = slot_of[np.uint32(rows.items[place])]
-        hits[0, count], hits[1, count] = slot, place
-        count += np.uint64(slot >= 0)
+        position = position_of[np.uint32(rows.items[place])]
+        hits[0, count], hits[1, count] = position, place
+        count += np.uint64(position >= 0)
     return int(np.int64(count))
 
 
 @register_jitable(fastmath={"reassoc", "contract"}, error_model="numpy")
 def _add_vectors(
-    batch: Batch, plan: Plan, user: int, items: Ints, first_signal: int, sums: Floats
+    batch: Batch, plan: SignalPlan, user: int, items: Ints, first_signal: int, sums: Floats
 ) -> None:
     """The weighted sum of the sources' vectors gets the weights' length, and meets each item's."""
     vectors, width = plan.vectors, plan.vectors.shape[1]
@@ -264,8 +267,8 @@ def _add_vectors(
         for column in range(first, stop):
             found += tastes[n, column] * tastes[n, column]
         scales[n] = np.sqrt(wanted / found) if found > 1e-12 else 0
-    for slot in range(len(items)):
-        soon, item = items[min(slot + _ITEMS_AHEAD, len(items) - 1)], items[slot]
+    for position in range(len(items)):
+        soon, item = items[min(position + _ITEMS_AHEAD, len(items) - 1)], items[position]
         _prefetch(vectors, soon, soon + 1)
         _prefetch(plan.item_facts, soon, soon + 1)
         for n in range(len(plan.spans)):
@@ -273,7 +276,7 @@ def _add_vectors(
                 total = _ZERO
                 for column in range(np.uint64(plan.spans[n, 0]), np.uint64(plan.spans[n, 1])):
                     total += tastes[n, column] * vectors[item, column]
-                sums[first_signal + n, slot] = total * scales[n]
+                sums[first_signal + n, position] = total * scales[n]
 
 
 @register_jitable

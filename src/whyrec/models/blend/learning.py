@@ -105,6 +105,8 @@ def _add_gradient(
         odds = np.exp(logits - logits.max())
         errors = odds * (targets[example].sum() / odds.sum()) - targets[example]
         for unit in range(len(units)):
-            for slot in range(len(errors)):
-                units[unit, slot] = errors[slot] * np.float32(unit == 0 or units[unit, slot] > 0)
+            for position in range(len(errors)):
+                units[unit, position] = errors[position] * np.float32(
+                    unit == 0 or units[unit, position] > 0
+                )
         by_unit += units @ values[example].T

@@ -9,7 +9,7 @@ from whyrec.models.base import Slot
 from whyrec.models.blend import demand, kernels, sources
 from whyrec.models.blend.actions import Actions
 from whyrec.models.blend.index import LEAST_TERM, Index
-from whyrec.models.blend.kernels import Batch, Floats, Ints, Plan
+from whyrec.models.blend.kernels import Batch, Floats, Ints, SignalPlan
 from whyrec.models.blend.signals import DECLARED, WEIGHTINGS, Form, Signal
 from whyrec.models.blend.sources import Sources
 
@@ -43,7 +43,7 @@ class Lookup:
     def _of(self, *forms: Form) -> list[Signal]:
         return [signal for signal in self.signals if signal.form in forms]
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> SignalPlan:
         index, layout = self.index, self.index.layout
         tables = [layout["tables"].index(each.source) for each in self._of("table")]
         spans = [
@@ -62,7 +62,7 @@ class Lookup:
         own = [each.source for each in self._of("own_fact")]
         names = [*self.weightings, *own]
         keys = [each.weighting or each.source for each in self.signals]
-        return Plan(
+        return SignalPlan(
             index.rows("table"),
             index.rows("user_table"),
             np.searchsorted(tables, np.arange(len(layout["tables"]) + 1)).astype(np.int32),
@@ -84,7 +84,7 @@ class Lookup:
         return np.ascontiguousarray(np.vstack([facts, typical]))
 
     def sources(self, actions: Actions) -> Sources:
-        found = Sources(actions, self.index.background)
+        found = Sources(actions, self.index.statistics)
         if found.items.view(np.uint32).max(initial=0) >= self.index.item_count:
             raise IndexError("A history holds an item that the model does not have.")
         return found
@@ -98,7 +98,7 @@ class Lookup:
         periods = np.zeros(len(found.items), np.int32)
         if self._has_periods:
             periods[found.owning_sources] = demand.periods_of(
-                found.background.calendar, found.owning.days
+                found.statistics.calendar, found.owning.days
             )
         users = np.where(found.users < self.index.user_count, found.users, -1).astype(np.int32)
         return Batch(found.starts, found.items, periods, weights, users, facts)

@@ -9,40 +9,40 @@ from scipy.sparse import csr_array
 
 from whyrec.compiling import compiled
 from whyrec.models.blend import choices, demand
-from whyrec.models.blend.evidence import Evidence, is_known, owner_counts
 from whyrec.models.blend.index import Index
 from whyrec.models.blend.kernels import Floats, Ints, Rows, Starts
 from whyrec.models.blend.newcomers import Newcomers
 from whyrec.models.blend.signals import Declaration, Form, declared_for
+from whyrec.models.blend.training_set import TrainingSet, is_known, owner_counts
 from whyrec.models.neighbours import Parts, parts_of, product, strongest
 
 LIKENESS_LENGTH = 100
 
 
-def build_index(evidence: Evidence, *, is_final: bool) -> Index:
+def build_index(training: TrainingSet, *, is_final: bool) -> Index:
     """A fold's index only gives examples. The final one also serves new items, and likeness.
 
     It lacks the table for the first score, which `shortlisting` adds.
     """
-    declared, count = declared_for(evidence.has), evidence.item_count
-    newcomers = Newcomers(evidence, are_served=is_final)
+    declared, count = declared_for(training.has), training.item_count
+    newcomers = Newcomers(training, are_served=is_final)
 
     def of(*forms: Form) -> list[Declaration]:
         return [each for each in declared if each.form in forms]
 
-    tables = [newcomers.in_table(each.build(evidence)) for each in of("table")]
+    tables = [newcomers.in_table(each.build(training)) for each in of("table")]
     vectors = {
-        each.name: newcomers.in_vectors(each.build(evidence))
+        each.name: newcomers.in_vectors(each.build(training))
         for each in of("vectors", "period_vectors")
     }
-    facts = [newcomers.in_fact(each.build(evidence)) for each in of("item_fact")]
-    arrays = demand.background(evidence)._asdict() | {"unproven": newcomers.penalties}
+    facts = [newcomers.in_fact(each.build(training)) for each in of("item_fact")]
+    arrays = demand.statistics(training)._asdict() | {"unproven": newcomers.penalties}
     if is_final:
-        arrays |= Rows(*parts_of(_likeness(evidence, of("table"), tables))).named("likeness")
-    user_tables = [each.build(evidence) for each in of("user_table")]
+        arrays |= Rows(*parts_of(_likeness(training, of("table"), tables))).named("likeness")
+    user_tables = [each.build(training) for each in of("user_table")]
     arrays |= _interleaved(user_tables).named("user_table")
-    arrays["demand"] = _demand(evidence, newcomers)
-    evidence.memo.clear()
+    arrays["demand"] = _demand(training, newcomers)
+    training.memo.clear()
     arrays |= _interleaved(tables).named("table")
     del tables
     arrays["vectors"] = np.pad(
@@ -60,24 +60,24 @@ def build_index(evidence: Evidence, *, is_final: bool) -> Index:
     return Index(arrays, layout)
 
 
-def _demand(evidence: Evidence, newcomers: Newcomers) -> Floats:
+def _demand(training: TrainingSet, newcomers: Newcomers) -> Floats:
     """How much each item is wanted. One that a fold has not seen gets 0, and is never drawn."""
-    counts = owner_counts(evidence)
-    wanted = (1 + counts) ** (0.4 if "hindsight" in evidence.has else 0.15)
-    if "time" in evidence.has:
-        lately = np.exp(demand.trend(evidence, 0.015)) + np.exp(demand.trend(evidence, 0.06))
+    counts = owner_counts(training)
+    wanted = (1 + counts) ** (0.4 if "hindsight" in training.has else 0.15)
+    if "time" in training.has:
+        lately = np.exp(demand.trend(training, 0.015)) + np.exp(demand.trend(training, 0.06))
         ever = 0.5 + counts / max(counts.mean(), 1e-9)
-        wanted *= np.sqrt(lately / 2 + ever if "hindsight" in evidence.has else lately)
-    wanted = newcomers.in_fact(wanted * np.exp(-2 * demand.stars_short(evidence)))
-    wanted *= np.exp(newcomers.penalties) if newcomers.are_served else is_known(evidence)
+        wanted *= np.sqrt(lately / 2 + ever if "hindsight" in training.has else lately)
+    wanted = newcomers.in_fact(wanted * np.exp(-2 * demand.stars_short(training)))
+    wanted *= np.exp(newcomers.penalties) if newcomers.are_served else is_known(training)
     return np.asarray(wanted, np.float32)
 
 
 def _likeness(
-    evidence: Evidence, declared: Sequence[Declaration], tables: Iterable[csr_array]
+    training: TrainingSet, declared: Sequence[Declaration], tables: Iterable[csr_array]
 ) -> csr_array:
-    length = min(LIKENESS_LENGTH, 2 * evidence.row_length)
-    direct = choices.beyond_chance(evidence)
+    length = min(LIKENESS_LENGTH, 2 * training.row_length)
+    direct = choices.beyond_chance(training)
     near = strongest(direct, 30)
     weighted = [(1.0, direct), (0.7, product(near, near, length))]
     weighted += [

@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from whyrec.models.base import Slot
 from whyrec.models.blend import aspects, choices, content, demand, sources
-from whyrec.models.blend.evidence import Evidence
 from whyrec.models.blend.sources import Sources, Values
+from whyrec.models.blend.training_set import TrainingSet
 
 Form = Literal[
     "table", "user_table", "vectors", "period_vectors", "own_fact", "item_fact", "user_fact"
@@ -45,7 +45,7 @@ class Declaration:
     form: Form
     name: str
     build: Callable[[Any], Any]
-    """From `Sources` for an own fact or a user fact, and from `Evidence` for the others."""
+    """From `Sources` for an own fact or a user fact, and from `TrainingSet` for the others."""
     reason: str
     """The kind of `Part` that it becomes."""
     needs: str = ""
@@ -89,12 +89,12 @@ user_fact = partial(Declaration, "user_fact", reason="other")
 repeat_fact = partial(own_fact, reason="repeat", slots=("again",))
 
 
-def _sharpened(likeness: Callable[[Evidence], Any]) -> Callable[[Evidence], Any]:
-    return lambda evidence: likeness(evidence).power(3)
+def _sharpened(likeness: Callable[[TrainingSet], Any]) -> Callable[[TrainingSet], Any]:
+    return lambda training: likeness(training).power(3)
 
 
-def _then_together(likeness: Callable[[Evidence], Any]) -> Callable[[Evidence], Any]:
-    return lambda evidence: choices.then_together(evidence, likeness(evidence))
+def _then_together(likeness: Callable[[TrainingSet], Any]) -> Callable[[TrainingSet], Any]:
+    return lambda training: choices.then_together(training, likeness(training))
 
 
 _PERSONAL: tuple[Slot, ...] = ("new", "again")

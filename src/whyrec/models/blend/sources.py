@@ -25,7 +25,7 @@ BASKET_DECAY, VIEW_DECAY = 0.6, 0.9
 _NEGLIGIBLE = 0.01
 
 
-class Background(NamedTuple):
+class ShopStatistics(NamedTuple):
     """What a history is measured against."""
 
     calendar: NDArray[np.float64]
@@ -51,9 +51,9 @@ def elapsed(calendar: NDArray[np.float64], days: Values) -> Values:
 class Sources:
     """`owners` and `items` have a value for each source, and are sorted by both."""
 
-    def __init__(self, actions: Actions, background: Background) -> None:
+    def __init__(self, actions: Actions, statistics: ShopStatistics) -> None:
         self.memo: dict[Any, Any] = {}
-        self.background, self.users = background, actions.users
+        self.statistics, self.users = statistics, actions.users
         keys, of_actions = np.unique(pair_keys(*actions.events[:2]), return_inverse=True)
         self.owners, self.items = keys >> 32, keys.astype(np.int32)
         self.starts = np.searchsorted(self.owners, np.arange(len(self.users) + 1))
@@ -66,7 +66,7 @@ class Sources:
         self.ratings[of_actions] = actions.ratings
         self.is_disliked = self.ratings < DISLIKED_BELOW
         # What has no date, such as a visitor's like, is taken to be from the user's present.
-        self.present = np.full(len(self.users), background.calendar[-1])
+        self.present = np.full(len(self.users), statistics.calendar[-1])
         np.fmax.at(self.present, actions.events.owners, actions.events.days)
         self.days_ago = np.nan_to_num(self.present[self.owning.owners] - self.owning.days)
 
@@ -112,7 +112,7 @@ def is_looked_up(sources: Sources) -> Values:
     ages = sources.least_owning(baskets_ago(sources))
     ages = np.where(sources.is_owned, ages, -_browsing_strength(sources))
     groups = 2 * sources.owners + sources.is_owned
-    limits = np.where(sources.is_owned, sources.background.most_owned, MOST_BROWSED)
+    limits = np.where(sources.is_owned, sources.statistics.most_owned, MOST_BROWSED)
     kept = np.bincount(groups)[groups] <= limits
     long = np.flatnonzero(~kept)
     scrambled = sources.items[long].astype(np.uint32) * np.uint32(2654435761)
@@ -238,7 +238,7 @@ def orders_decayed(sources: Sources, factor: float) -> Values:
 
 def days_decayed(sources: Sources, gaps: float) -> Values:
     """Purchases, each counting a half after so many of the shop's usual gaps between orders."""
-    weights = 0.5 ** (sources.days_ago / (gaps * sources.background.order_gap))
+    weights = 0.5 ** (sources.days_ago / (gaps * sources.statistics.order_gap))
     return np.sqrt(sources.sum_owning(_is_first_in_basket(sources) * weights))
 
 
@@ -254,7 +254,7 @@ def orders_since(sources: Sources) -> Values:
 @memoised
 def _gaps_since(sources: Sources) -> tuple[Values, Values]:
     """The time since the last purchase and since the first, in the shop's usual gaps."""
-    gaps = sources.days_ago / sources.background.order_gap
+    gaps = sources.days_ago / sources.statistics.order_gap
     return sources.least_owning(gaps), -sources.least_owning(-gaps)
 
 
@@ -285,7 +285,7 @@ def times_browsed(sources: Sources, carted: bool, lately: bool) -> Values:
     events = sources.browsing
     weights = 1.0 * ((events.kinds == CART) == carted)
     if lately:
-        weights *= np.exp(-elapsed(sources.background.calendar, events.days) / 0.03)
+        weights *= np.exp(-elapsed(sources.statistics.calendar, events.days) / 0.03)
     return np.log1p(np.bincount(sources.browsing_sources, weights, len(sources.items)))
 
 
@@ -294,7 +294,7 @@ def times_browsed(sources: Sources, carted: bool, lately: bool) -> Values:
 
 @memoised
 def _ages(sources: Sources) -> Values:
-    return elapsed(sources.background.calendar, sources.owning.days)
+    return elapsed(sources.statistics.calendar, sources.owning.days)
 
 
 def constant(sources: Sources) -> Values:
@@ -306,7 +306,7 @@ def length(sources: Sources) -> Values:
 
 
 def mainstream(sources: Sources) -> Values:
-    total = sources.sum_by_user(sources.background.popularity[sources.items])
+    total = sources.sum_by_user(sources.statistics.popularity[sources.items])
     return np.asarray(total / np.maximum(np.diff(sources.starts), 1))
 
 
@@ -326,7 +326,7 @@ def likes_new(sources: Sources) -> Values:
     """How new the user's items were when they chose them."""
     events, count = sources.owning, len(sources.users)
     days = np.where(np.isnan(events.days), sources.present[events.owners], events.days)
-    logs = np.log1p(np.fmax(days - sources.background.first_days[events.items], 0) / 10)
+    logs = np.log1p(np.fmax(days - sources.statistics.first_days[events.items], 0) / 10)
     totals, counts = (np.bincount(events.owners, v, count) for v in (logs, None))
     return np.asarray(-totals / np.maximum(counts, 1))
 

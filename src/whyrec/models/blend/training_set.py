@@ -26,7 +26,7 @@ FEWEST_CASES = 100
 Value = TypeVar("Value")
 
 
-class Evidence:
+class TrainingSet:
     """A builder reads `actions` and the reviews in `review_rows`, and no other row of `data`."""
 
     def __init__(self, data: TrainingData, settings: BlendSettings, seed: int) -> None:
@@ -83,49 +83,49 @@ def _has_words(table: Any, *columns: str) -> bool:
     return any(table[name].count() for name in columns)
 
 
-def _has_terms(evidence: Evidence) -> bool:
-    return bool(len(evidence.review_rows) and evidence.data.read_spans()["term"].count())
+def _has_terms(training: TrainingSet) -> bool:
+    return bool(len(training.review_rows) and training.data.read_spans()["term"].count())
 
 
-def same_in_every_fold(function: Callable[[Evidence], Value]) -> Callable[[Evidence], Value]:
+def same_in_every_fold(function: Callable[[TrainingSet], Value]) -> Callable[[TrainingSet], Value]:
     """For work that reads the catalogue alone, or treats each review by itself. It is done once."""
 
     @wraps(function)
-    def recall(evidence: Evidence) -> Value:
-        with evidence.shared_lock:
-            if function not in evidence.shared_memo:
-                evidence.shared_memo[function] = function(evidence)
-            found: Value = evidence.shared_memo[function]
+    def recall(training: TrainingSet) -> Value:
+        with training.shared_lock:
+            if function not in training.shared_memo:
+                training.shared_memo[function] = function(training)
+            found: Value = training.shared_memo[function]
             return found
 
     return recall
 
 
 @memoised
-def owning(evidence: Evidence) -> Events:
+def owning(training: TrainingSet) -> Events:
     """The reviews and purchases."""
-    is_owning = evidence.actions.is_owning()
-    return evidence.actions.events if is_owning.all() else evidence.actions.events.at(is_owning)
+    is_owning = training.actions.is_owning()
+    return training.actions.events if is_owning.all() else training.actions.events.at(is_owning)
 
 
-def by_owner(evidence: Evidence, events: Events, values: Any = 1.0) -> csr_array:
+def by_owner(training: TrainingSet, events: Events, values: Any = 1.0) -> csr_array:
     """The sum of the events' values for each owner and item."""
-    shape = len(evidence.actions.users), evidence.item_count
+    shape = len(training.actions.users), training.item_count
     return matrices.from_pairs(events.owners, events.items, shape, values)
 
 
 @memoised
-def chosen(evidence: Evidence) -> csr_array:
+def chosen(training: TrainingSet) -> csr_array:
     """1 for each owner and each item that they own."""
-    return csr_array(by_owner(evidence, owning(evidence)).sign())
+    return csr_array(by_owner(training, owning(training)).sign())
 
 
 @memoised
-def owner_counts(evidence: Evidence) -> NDArray[np.int64]:
-    return np.bincount(chosen(evidence).indices, minlength=evidence.item_count)
+def owner_counts(training: TrainingSet) -> NDArray[np.int64]:
+    return np.bincount(chosen(training).indices, minlength=training.item_count)
 
 
 @memoised
-def is_known(evidence: Evidence) -> NDArray[np.bool_]:
+def is_known(training: TrainingSet) -> NDArray[np.bool_]:
     """Which items anyone has done anything with."""
-    return np.bincount(evidence.actions.events.items, minlength=evidence.item_count) > 0
+    return np.bincount(training.actions.events.items, minlength=training.item_count) > 0
