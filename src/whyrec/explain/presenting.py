@@ -7,10 +7,10 @@ from functools import cache, cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
-from whyrec.explain.evidence import Evidence
 from whyrec.explain.labels import SUPPORT, capitalised, label_of
 from whyrec.explain.languages import messages
 from whyrec.explain.moderation import Moderator
+from whyrec.explain.product_verdicts import ProductVerdicts
 from whyrec.explain.results import Quote
 from whyrec.explain.topics import OVERALL, Side, Topic
 from whyrec.explain.verdicts import Verdict
@@ -28,7 +28,7 @@ _WORD = re.compile(rb"\w+")
 class Setting(NamedTuple):
     """All that a product's points depend on."""
 
-    evidence: Evidence
+    evidence: ProductVerdicts
     moderator: Moderator
     title: str | None
     language: str

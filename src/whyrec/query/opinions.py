@@ -10,12 +10,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from whyrec.data.corpus import positions
-from whyrec.explain.evidence import Evidence, gather_evidence
 from whyrec.explain.judging import tally
 from whyrec.explain.moderation import Moderator
 from whyrec.explain.paging import Period
 from whyrec.explain.points import Points
 from whyrec.explain.presenting import Setting
+from whyrec.explain.product_verdicts import ProductVerdicts, gather_evidence
 from whyrec.live.posts import posted_mentions
 from whyrec.live.state import LiveState
 from whyrec.query.catalogue import Catalogue
@@ -43,7 +43,7 @@ class Opinions:
     def __init__(self, live: LiveState, catalogue: Catalogue) -> None:
         self._live, self._catalogue = live, catalogue
         self._snapshot, self._data = live.snapshot, live.snapshot.data
-        self._evidence: dict[int, tuple[int | None, Evidence]] = {}
+        self._evidence: dict[int, tuple[int | None, ProductVerdicts]] = {}
         self._points: dict[tuple[int, str], Points] = {}
         self._counts: tuple[dict[str, int], Counts] | None = None
         self._gathering, self._counting = threading.Lock(), threading.Lock()
@@ -62,7 +62,7 @@ class Opinions:
     def moderator(self) -> Moderator:
         return self._moderator(self._live.blocked_words, self._live.hidden_quotes)
 
-    def evidence(self, items: Sequence[int]) -> list[Evidence]:
+    def evidence(self, items: Sequence[int]) -> list[ProductVerdicts]:
         if self._stale(items):
             # Threads that want the same item wait for the first, and do not repeat its work.
             with self._gathering:

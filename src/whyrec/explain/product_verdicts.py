@@ -15,7 +15,7 @@ from whyrec.explain.verdicts import Verdict
 
 
 @dataclass(eq=False)
-class Evidence:
+class ProductVerdicts:
     """One product's. Nothing here depends on moderation, or on who reads it."""
 
     judged: pl.DataFrame
@@ -56,12 +56,12 @@ class Evidence:
         return languages if len(set(languages)) > 1 else []
 
 
-def gather_evidence(mentions: pl.DataFrame, items: Sequence[str]) -> list[Evidence]:
+def gather_evidence(mentions: pl.DataFrame, items: Sequence[str]) -> list[ProductVerdicts]:
     """For each of `items`. `mentions` also has each review's columns, and its `name_words`."""
     judged = judge(mentions).select(
         *Verdict._fields, "item", "row", "confidence", "relevance", **grouping_columns()
     )
-    evidence = {item: Evidence(judged.clear()) for item in items}
+    evidence = {item: ProductVerdicts(judged.clear()) for item in items}
     first = 0
     for run in judged["item"].rle():
         evidence[run["value"]].judged = judged.slice(first, run["len"])
