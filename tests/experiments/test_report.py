@@ -15,12 +15,12 @@ from whyrec.experiments.activity import (
     DAY_SECONDS,
     IMPRESSION,
     Action,
-    Activity,
     ServedList,
+    ServingLog,
     owner_of,
 )
 from whyrec.experiments.arms import Experiment
-from whyrec.experiments.intervals import Sample, difference
+from whyrec.experiments.intervals import Ratio, difference
 from whyrec.experiments.report import build_report
 from whyrec.store.journal import Journal
 
@@ -31,7 +31,7 @@ START = (NOW // DAY_SECONDS - 30.5) * DAY_SECONDS  # at noon
 
 class Shop:
     def __init__(self, experiment=HALF):
-        self.experiment, self.activity, self.ids = experiment, Activity(Journal()), count(1)
+        self.experiment, self.activity, self.ids = experiment, ServingLog(Journal()), count(1)
         self.lists, self.actions, self.purchases = [], [], []
 
     def serve(self, user, *, day=0, slot="home", shown=True, clicks=(), expires=NOW + 3_600):
@@ -101,7 +101,7 @@ def test_equal_arms_differ_about_one_time_in_twenty(share):
     for _ in range(runs):
         lists, clicked, orders = behaviour(rng, ones := np.ones(customers))
         for measure, columns in enumerate(map(np.array, [(clicked, lists), (orders, ones)])):
-            found = difference(Sample(*columns[:, ~other]), Sample(*columns[:, other]))
+            found = difference(Ratio(*columns[:, ~other]), Ratio(*columns[:, other]))
             alarms[measure] += not found.low <= 0 <= found.high
     assert (alarms / runs).tolist() == pytest.approx([0.05, 0.05], abs=0.02)
 
@@ -176,7 +176,7 @@ def test_experiments_are_reported_apart():
 def test_lists_and_their_clicks_go_when_their_time_is_up():
     shop = Shop()
     assert shop.report().summary == "No list has been served yet."
-    shop.activity = Activity(journal := Journal())
+    shop.activity = ServingLog(journal := Journal())
     shop.serve("old", clicks=["tea"], expires=NOW - 1)
     shop.serve("new", clicks=["tea"])
     assert shop.report().rows[0].lists == 1

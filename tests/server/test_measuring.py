@@ -9,7 +9,7 @@ import whyrec
 from tests.server.keys import public_site
 from whyrec.cli import app
 from whyrec.demo import SAMPLE_USER
-from whyrec.experiments.activity import Activity, owner_of
+from whyrec.experiments.activity import ServingLog, owner_of
 from whyrec.experiments.arms import Experiment
 from whyrec.experiments.report import report
 from whyrec.store.journal import Journal
@@ -71,8 +71,8 @@ def test_what_waits_is_stored_when_the_server_stops(folder, keep_days, rows):
 
 
 def test_a_locked_journal_holds_up_no_list_or_click(site, folder, monkeypatch):
-    storing, store = threading.Event(), Activity.store
-    monkeypatch.setattr(Activity, "store", lambda *given: (storing.set(), store(*given)))
+    storing, store = threading.Event(), ServingLog.store
+    monkeypatch.setattr(ServingLog, "store", lambda *given: (storing.set(), store(*given)))
     with Journal(folder).transaction():
         click(site, SAMPLE_USER)
         assert storing.wait(60)
@@ -93,9 +93,9 @@ def test_an_erased_customer_leaves_the_record_and_is_not_recorded_again(site, fo
     model = whyrec.load(folder)
     assert SAMPLE_USER not in model.users
 
-    store = Activity.store
+    store = ServingLog.store
     monkeypatch.setattr(
-        Activity, "store", lambda *given: (model.delete_user("late"), store(*given))
+        ServingLog, "store", lambda *given: (model.delete_user("late"), store(*given))
     )
     click(site, "late")
     site.report()

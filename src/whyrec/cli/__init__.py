@@ -24,7 +24,7 @@ from whyrec.cli import (
     serving,
     study,
 )
-from whyrec.cli.terminal import ProgressBars, allow_any_text, say, warn
+from whyrec.cli.terminal import ProgressBars, allow_any_text, print_warning, say
 from whyrec.errors import WhyrecError, WhyrecWarning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -64,7 +64,7 @@ def main() -> None:
 
     def show_warning(message: Warning | str, category: type[Warning], *where: object) -> None:
         if issubclass(category, WhyrecWarning):
-            warn(str(message))
+            print_warning(str(message))
         else:
             show_other_warning(message, category, *where)  # type: ignore[arg-type]
 

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 import whyrec
 from whyrec.cli.options import Device, Folder, pairs
-from whyrec.cli.terminal import say, warn
+from whyrec.cli.terminal import print_warning, say
 from whyrec.errors import InputError
 
 commands = Typer()
@@ -27,7 +27,9 @@ def stock(
     model = whyrec.load(folder)
     in_stock = read_stock(file, dict(pairs(column, "--column")), model.catalogue.places)
     if unknown := model.unknown_items(in_stock):
-        warn(f"Passed over {len(unknown):,} ids that the model lacks, such as {unknown[0]!r}.")
+        print_warning(
+            f"Passed over {len(unknown):,} ids that the model lacks, such as {unknown[0]!r}."
+        )
     changes = stock_changes(model.live.catalogue, in_stock, unknown)
     model.update_items(changes)
     unavailable = len(model.catalogue.unavailable)
@@ -70,9 +72,9 @@ def delete(
     if count:
         say(f"{what} deleted: {count:,}. To erase them from the disk: whyrec refit {folder}")
     elif user is None:
-        warn("The model holds no review with that id, so nothing was deleted.")
+        print_warning("The model holds no review with that id, so nothing was deleted.")
     else:
-        warn(
+        print_warning(
             f"The model holds no such {barred} now. The deletion is recorded all the same, "
             f"and will keep that {barred} out of every later export."
         )

@@ -7,7 +7,7 @@ from typer import Option, Typer
 
 import whyrec
 from whyrec.cli import cards
-from whyrec.cli.serving import Port, announce
+from whyrec.cli.serving import Port, print_addresses
 from whyrec.cli.terminal import say
 from whyrec.errors import InputError
 
@@ -72,7 +72,7 @@ def _serve(model: "whyrec.Recommender", port: int, users: list[str]) -> None:
     from whyrec.server.showroom import serve_with_storefront
 
     def show(url: str, storefront_url: str) -> None:
-        announce(url, storefront_url)
+        print_addresses(url, storefront_url)
         if sys.stderr.isatty():
             # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()

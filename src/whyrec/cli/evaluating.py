@@ -15,7 +15,7 @@ from whyrec.cli.experiments import (
     Test,
     check_outputs,
     numbers,
-    read_test,
+    read_test_option,
     write_rows,
 )
 from whyrec.cli.options import (
@@ -110,7 +110,7 @@ def evaluate(
         corpus,
         entrants,
         task=task,
-        test=read_test(test, inputs, corpus),
+        test=read_test_option(test, inputs, corpus),
         k=ks,
         negatives=negatives,
         sample_users=sample_users,

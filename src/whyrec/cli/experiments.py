@@ -65,7 +65,7 @@ class SplitOptions(OptionGroup):
         return inputs.read(keep=columns_for(self.split))
 
 
-def read_test(test: str | None, inputs: Inputs, train: "Corpus") -> "Corpus | None":
+def read_test_option(test: str | None, inputs: Inputs, train: "Corpus") -> "Corpus | None":
     from whyrec.evaluation import splitting
 
     if test is None:

@@ -11,7 +11,7 @@ import whyrec
 from whyrec.cli import cards
 from whyrec.cli.aspects import Language, Since, Until
 from whyrec.cli.options import Cluster, Folder, Json, OptionGroup, panel_option, with_groups
-from whyrec.cli.terminal import print_json, say, warn
+from whyrec.cli.terminal import print_json, print_warning, say
 from whyrec.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,9 +43,9 @@ class FilterOptions(OptionGroup):
     def warn_of_slips(self, model: "whyrec.Recommender", items: Sequence[str] = ()) -> None:
         """These are no error to a program, but at a terminal they are usually typing mistakes."""
         for name, value in model.catalogue.offers.unknown_values(self.where or ()):
-            warn(f"No item has {name} {value!r}.")
+            print_warning(f"No item has {name} {value!r}.")
         if unknown := model.unknown_items([*items, *(self.only or ()), *(self.exclude or ())]):
-            warn(f"There is no item {unknown[0]!r}, so it was passed over.")
+            print_warning(f"There is no item {unknown[0]!r}, so it was passed over.")
 
 
 @commands.command()
@@ -114,7 +114,7 @@ def recommend(
     )
     filters.warn_of_slips(model)
     for wish in result.unmatched:
-        warn(f"No review or description speaks of {wish!r}.")
+        print_warning(f"No review or description speaks of {wish!r}.")
     _show(f"For the need “{need}”" if need else cards.heading_for(result), result, as_json)
 
 

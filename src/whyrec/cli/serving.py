@@ -17,7 +17,7 @@ _shopper_option = partial(Option, rich_help_panel="Shoppers' browsers")
 _measuring_option = partial(Option, rich_help_panel="Measuring")
 
 
-def announce(url: str, storefront_url: str | None = None) -> None:
+def print_addresses(url: str, storefront_url: str | None = None) -> None:
     say(f"The page is at {url}/ and the API's docs are at {url}/docs. Stop with Ctrl+C.")
     if storefront_url:
         say(f"A sample storefront that uses the widgets is at {storefront_url}/")
@@ -88,5 +88,5 @@ def serve(
         compare=compare,
         share=0.5 if share is None else share,
         keep_days=keep_days,
-        on_listening=announce,
+        on_listening=print_addresses,
     )

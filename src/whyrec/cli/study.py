@@ -10,7 +10,7 @@ from whyrec.cli.experiments import (
     Table,
     Test,
     check_outputs,
-    read_test,
+    read_test_option,
     write_rows,
 )
 from whyrec.cli.options import (
@@ -65,7 +65,7 @@ def study(
     from whyrec.evaluation import studies
 
     listed = names(",".join(chosen or [])) or ([] if model else ["sagcn-controls"])
-    studies.chosen(listed, model or [])  # refuses a wrong name before the reviews are read
+    studies.select_designs(listed, model or [])  # refuses a wrong name before the reviews are read
     check_outputs(html, [table], [*files_read(inputs, text), test])
     corpus = splitting.read(inputs)
     findings = studies.study(
@@ -74,7 +74,7 @@ def study(
         models=model or [],
         settings=dict(pairs(settings, "--set")),
         seeds=seeds,
-        test=read_test(test, inputs, corpus),
+        test=read_test_option(test, inputs, corpus),
         user=user,
         seed=seed,
         device=device,

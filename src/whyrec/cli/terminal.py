@@ -65,7 +65,7 @@ def say(message: str, *, label: str | None = None, style: str = "") -> None:
     console(stderr=True).print(line, soft_wrap=True)
 
 
-def warn(message: str) -> None:
+def print_warning(message: str) -> None:
     say(message, label="warning", style="yellow")
 
 

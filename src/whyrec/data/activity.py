@@ -31,7 +31,7 @@ from whyrec.errors import InputError
 
 
 @dataclass(frozen=True)
-class Activity:
+class ReviewsAndEvents:
     reviews: pl.DataFrame
     events: pl.DataFrame
     withheld: pl.DataFrame
@@ -46,7 +46,7 @@ class Activity:
 
 def read_activity(
     files: list[ActivityFile], options: ReadOptions, omissions: Omissions, products: ProductIds
-) -> Activity:
+) -> ReviewsAndEvents:
     """This empties `files` as it goes, so that each file's text can leave memory once read."""
     check_columns(files, options)
     # Reviews settle how customers are named. A table that names them in two ways joins the rest.
@@ -96,7 +96,7 @@ def read_activity(
         )
 
     held = pl.concat(withheld).unique(maintain_order=True)
-    return Activity(
+    return ReviewsAndEvents(
         current,
         standing,
         held.join(current, on="review_id", how="anti", maintain_order="left"),

@@ -13,7 +13,7 @@ from whyrec.data.attributes import (
 )
 from whyrec.data.corpus import ALIAS_SCHEMA, ITEM_SCHEMA, VARIANT_SCHEMA
 from whyrec.data.grouping import grouped, names_of
-from whyrec.data.messages import listed
+from whyrec.data.messages import comma_list
 from whyrec.data.product_ids import NAMING_SCHEMA
 from whyrec.data.roles import ReadOptions
 from whyrec.data.shops.common import CATALOGUE_NAMES
@@ -153,7 +153,7 @@ class ItemsFile:
         """The attributes, those of them that are public, and why other columns are none."""
         asked = [table.require(name) for name in (*(named or ()), *show)]
         if fixed := [name for name in asked if name in _RESERVED]:
-            raise InputError(f"{listed(fixed)} cannot be an attribute: every item has its own.")
+            raise InputError(f"{comma_list(fixed)} cannot be an attribute: every item has its own.")
         ids = self._find([*self._id_names, *CATALOGUE_NAMES["parent"], "variant_title"])
         attributes, left_out = [], {}
         for name in table.columns:

@@ -12,7 +12,7 @@ def shown(value: object) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def listed(values: Sequence[str]) -> str:
+def comma_list(values: Sequence[str]) -> str:
     return ", ".join(map(shown, values[:15])) + (", ..." if len(values) > 15 else "")
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from whyrec import progress
-from whyrec.data.activity import Activity, read_activity
+from whyrec.data.activity import ReviewsAndEvents, read_activity
 from whyrec.data.corpus import Corpus
 from whyrec.data.edges import attribute_edges
 from whyrec.data.folders import activity_files
@@ -126,7 +126,7 @@ def _ids_in(file: ActivityFile, items: ItemsFile) -> pl.Series:
     return blank_to_null(file.table.frame[header].unique())
 
 
-def _used_items(activity: Activity) -> pl.Series:
+def _used_items(activity: ReviewsAndEvents) -> pl.Series:
     each = (
         table["item"].unique(maintain_order=True) for table in (activity.reviews, activity.events)
     )
@@ -134,7 +134,7 @@ def _used_items(activity: Activity) -> pl.Series:
 
 
 def _corpus(
-    activity: Activity, catalogue: ItemTables, products: ProductIds, *, with_prices: bool
+    activity: ReviewsAndEvents, catalogue: ItemTables, products: ProductIds, *, with_prices: bool
 ) -> Corpus:
     listing = activity.listing.filter(pl.col("item").is_in(_used_items(activity).implode()))
     with_prices = with_prices and bool(listing["price"].count())
@@ -158,7 +158,7 @@ def _corpus(
     )
 
 
-def _count_unlisted(activity: Activity, catalogue: ItemTables, items: str) -> int:
+def _count_unlisted(activity: ReviewsAndEvents, catalogue: ItemTables, items: str) -> int:
     used, listed = _used_items(activity), catalogue.items["item"]
     unlisted = used.filter(~used.is_in(listed.implode()))
     if len(unlisted):

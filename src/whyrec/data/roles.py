@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from whyrec.data.messages import listed, shown
+from whyrec.data.messages import comma_list, shown
 from whyrec.data.shops.common import NAMES, PERHAPS_ITEM_TITLES, UNCLEAR_NAMES
 from whyrec.data.shops.layout import Layout
 from whyrec.data.shops.layouts import LAYOUTS
@@ -49,7 +49,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if unknown := [role for role in self.columns if role not in ROLES]:
-            raise InputError(f"--column takes {listed(ROLES)}, not {shown(unknown[0])}.")
+            raise InputError(f"--column takes {comma_list(ROLES)}, not {shown(unknown[0])}.")
 
     def headers_for(self, role: str) -> list[str]:
         given = self.columns.get(role, "")
@@ -166,5 +166,5 @@ def check_columns(files: Sequence[ActivityFile], options: ReadOptions) -> None:
             if not file.candidates[role]:
                 raise InputError(
                     f"{file.table.name} has no {role} column. Its columns are "
-                    f"{listed(file.table.headers)}. Name it with --column {role}=NAME."
+                    f"{comma_list(file.table.headers)}. Name it with --column {role}=NAME."
                 )

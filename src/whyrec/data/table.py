@@ -10,7 +10,7 @@ from typing import Self
 
 import polars as pl
 
-from whyrec.data.messages import counted, listed, shown, warn
+from whyrec.data.messages import comma_list, counted, shown, warn
 from whyrec.data.words import folded
 from whyrec.errors import InputError
 
@@ -101,7 +101,7 @@ class RawTable:
             return found[0]
         raise InputError(
             f"{self.name} has no {shown(name)} column. Its columns are "
-            f"{listed(self.headers)}. {advice}".strip()
+            f"{comma_list(self.headers)}. {advice}".strip()
         )
 
     def renamed(self, headers: Mapping[str, str]) -> Self:

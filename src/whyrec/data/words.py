@@ -17,15 +17,15 @@ def plain_words(label: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|[✓✔✅✗✘❌]", folded(spaced)))
 
 
-def names_in(names: str) -> tuple[str, ...]:
+def split_names(names: str) -> tuple[str, ...]:
     """A long list of names, written apart by spaces."""
     return tuple(names.split())
 
 
-def vocabulary(phrases: str) -> frozenset[str]:
+def phrase_set(phrases: str) -> frozenset[str]:
     """A set of phrases in plain words. They are given apart by spaces, with `_` inside each."""
     return frozenset(map(plain_words, phrases.split()))
 
 
-YES = vocabulary("1 true t yes y x ✓ ✔ ✅ ja j wahr waar oui vrai si verdadero sim verdadeiro")
-NO = vocabulary("0 false f no n ✗ ✘ ❌ nein falsch nee onwaar non faux falso não")
+YES = phrase_set("1 true t yes y x ✓ ✔ ✅ ja j wahr waar oui vrai si verdadero sim verdadeiro")
+NO = phrase_set("0 false f no n ✗ ✘ ❌ nein falsch nee onwaar non faux falso não")

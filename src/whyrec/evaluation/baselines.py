@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from whyrec.data.corpus import positions
 from whyrec.errors import InputError
 from whyrec.evaluation import splitting
-from whyrec.evaluation.entrants import Entrant, Ranker
+from whyrec.evaluation.entrants import Entrant, FittedEntrant
 from whyrec.evaluation.holdout import Holdout
 from whyrec.evaluation.measuring import user_metrics
 from whyrec.evaluation.tasks import order_lines
@@ -70,7 +70,7 @@ class Baseline:
 
     label: str
 
-    def ranker(self, holdout: Holdout, seed: int, device: str) -> Ranker:
+    def ranker(self, holdout: Holdout, seed: int, device: str) -> FittedEntrant:
         started, (_, name, values) = time.perf_counter(), BASELINES[self.label]
         try:
             trial = Holdout.of(splitting.split(holdout.train, seed=seed), holdout.task, seed)
@@ -91,7 +91,7 @@ class Baseline:
         )
         return ranker
 
-    def _with(self, value: float, holdout: Holdout) -> Ranker:
+    def _with(self, value: float, holdout: Holdout) -> FittedEntrant:
         score, count = BASELINES[self.label][0](holdout.train, value), holdout.train.item_count
 
         def lists(histories: Histories, k: int) -> NDArray[np.int32]:
@@ -99,7 +99,7 @@ class Baseline:
                 score, histories, count, k, holdout.allowed, None, holdout.repeats
             ).items
 
-        return Ranker(self.label, lists, score)
+        return FittedEntrant(self.label, lists, score)
 
 
 def parse_entrant(given: str) -> Entrant | Baseline:

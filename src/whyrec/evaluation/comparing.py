@@ -16,7 +16,7 @@ from whyrec.evaluation.measuring import list_metrics, ranked_lists, score_metric
 from whyrec.evaluation.outside_lists import OutsideLists
 from whyrec.evaluation.report import Evaluation
 from whyrec.evaluation.results import Result
-from whyrec.evaluation.sampled import Sample
+from whyrec.evaluation.sampled import SampledCases
 from whyrec.evaluation.splitting import Reviews, Split
 from whyrec.evaluation.tasks import PROTOCOLS, check_task
 from whyrec.models import DEFAULT_MODEL
@@ -106,7 +106,7 @@ def evaluate_on(
                 each.check_split("items")
         if not any(isinstance(each, RandomOrder) for each in entrants):
             entrants.append(RandomOrder())
-    sample = None if negatives is None else Sample(holdout, negatives, sample_users, seed)
+    sample = None if negatives is None else SampledCases(holdout, negatives, sample_users, seed)
     notes = holdout.notes(sampled=sample is not None)
     # A file of lists can turn out to be unusable, which is best known before any model is fitted.
     ready = {

@@ -20,7 +20,7 @@ from whyrec.store.snapshot import Recipe
 
 
 @dataclass(frozen=True)
-class Ranker:
+class FittedEntrant:
     """An entrant that has seen the training data."""
 
     label: str
@@ -79,7 +79,7 @@ class Entrant:
         if method == "items" and not model_class(self.model).scores_unreviewed_items:
             raise InputError(f"{self.model} cannot rank items that have no reviews.")
 
-    def ranker(self, holdout: Holdout, seed: int, device: str) -> Ranker:
+    def ranker(self, holdout: Holdout, seed: int, device: str) -> FittedEntrant:
         recipe = Recipe(self.model, dict(self.settings), seed if self.seed is None else self.seed)
         started, tagged_before = time.perf_counter(), holdout.tagging_seconds
         fitted = fit_recipe(holdout.train, recipe, device)
@@ -102,7 +102,7 @@ class Entrant:
                 scorer.score, histories, count, k, allowed, scorer.shortlist, repeats
             ).items
 
-        return Ranker(self.label, lists, scorer.score, facts)
+        return FittedEntrant(self.label, lists, scorer.score, facts)
 
 
 def check_labels(labels: Sequence[str]) -> None:
@@ -129,7 +129,7 @@ class RandomOrder:
 
     label: str = "random order"
 
-    def ranker(self, holdout: Holdout, seed: int, device: str) -> Ranker:
+    def ranker(self, holdout: Holdout, seed: int, device: str) -> FittedEntrant:
         count = holdout.train.item_count
 
         def score(histories: Histories) -> Scores:
@@ -139,7 +139,7 @@ class RandomOrder:
         def lists(histories: Histories, k: int) -> NDArray[np.int32]:
             return rank_all(score, histories, count, k, holdout.allowed).items
 
-        return Ranker(self.label, lists, score)
+        return FittedEntrant(self.label, lists, score)
 
 
 class Case(NamedTuple):

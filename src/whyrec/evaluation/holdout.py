@@ -55,9 +55,9 @@ class Holdout:
         self._time_tagging()
         if task != "new" and (train.goal != "next" or among_test_items):
             raise InputError(f"The task {task!r} needs a split by time, which keeps orders whole.")
-        test = test.filter(splitting.owning(test))
+        test = test.filter(splitting.is_review_or_purchase(test))
         validation = test.clear() if validation is None else validation
-        validation = _first_of_pairs(validation.filter(splitting.owning(validation)))
+        validation = _first_of_pairs(validation.filter(splitting.is_review_or_purchase(validation)))
         if task == "together":
             carts, owned = split_orders(test, train.item_ids, seed)
             fresh = tested = owned
@@ -198,7 +198,7 @@ def make_holdout(
         return Holdout.of(made, task, seed)
     if split or ratios:
         raise InputError("--test gives the test rows, so it does not go with --split or --ratios.")
-    data = splitting.read(reviews, min_reviews, **reading)
+    data = splitting.read_training_data(reviews, min_reviews, **reading)
     test = splitting.read_test(test, data.corpus, reading.get("columns"), reading.get("date_order"))
     train = data.subset(np.ones(len(data.row_items), bool), same_ids=False)
     rows = splitting.all_rows(test)

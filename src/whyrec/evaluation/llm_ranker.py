@@ -16,7 +16,7 @@ from whyrec.text.llm import Llm
 from whyrec.text.llm.claims import json_list
 from whyrec.text.llm.prompts import json_object
 from whyrec.text.llm.replies import UnusableReplyError
-from whyrec.text.llm.survey import Prompt, Survey, announce
+from whyrec.text.llm.survey import Prompt, Survey, check_cost
 
 LATEST_ITEMS = 50
 TITLE_CHARACTERS = 200
@@ -43,7 +43,7 @@ def _rate(llm: Llm, train: TrainingData, cases: Sequence[Case]) -> list[list[flo
         raise InputError(f"An LLM can rank at most {MOST_CANDIDATES - 1} --negatives.")
     questions = _questions(train, cases)
     survey = Survey(llm, _prompt(llm.prompts, count), {content_hash(q): q for q in questions})
-    announce(llm, survey.cost())
+    check_cost(llm, survey.cost())
     survey.run("Asking the LLM to rank")
 
     answers = [dict(survey.answers.get(content_hash(question), [])) for question in questions]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from whyrec import progress
 from whyrec.data.corpus import LIKED_FROM
-from whyrec.evaluation.entrants import Ranker
+from whyrec.evaluation.entrants import FittedEntrant
 from whyrec.evaluation.holdout import Holdout
 from whyrec.ranking import Histories, metrics
 from whyrec.ranking.topk import BLOCK_SCORES, hide
@@ -17,7 +17,7 @@ PerUser = dict[str, NDArray[np.float64]]
 USERS_AT_ONCE = 4096
 
 
-def ranked_lists(ranker: Ranker, holdout: Holdout, k: int) -> NDArray[np.int32]:
+def ranked_lists(ranker: FittedEntrant, holdout: Holdout, k: int) -> NDArray[np.int32]:
     """Each tested user's list, without their validation items."""
     lists = np.full((len(holdout.known), k), -1, np.int32)
     with progress.task(f"Ranking with {ranker.label}", len(lists)) as advance:
@@ -74,12 +74,12 @@ def list_metrics(
     return per_user, overall
 
 
-def user_metrics(ranker: Ranker, holdout: Holdout, ks: Sequence[int]) -> PerUser:
+def user_metrics(ranker: FittedEntrant, holdout: Holdout, ks: Sequence[int]) -> PerUser:
     """The metrics of each user's list, ranking every item."""
     return list_metrics(ranked_lists(ranker, holdout, max(ks)), holdout.held_out, holdout, ks)[0]
 
 
-def score_metrics(ranker: Ranker, holdout: Holdout) -> PerUser:
+def score_metrics(ranker: FittedEntrant, holdout: Holdout) -> PerUser:
     """The metrics that need a score for every item."""
     if ranker.score is None:
         return {}

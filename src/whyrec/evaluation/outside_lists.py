@@ -8,7 +8,7 @@ from whyrec.data import Source, read_table
 from whyrec.data.corpus import positions
 from whyrec.data.messages import counted
 from whyrec.errors import InputError
-from whyrec.evaluation.entrants import Ranker
+from whyrec.evaluation.entrants import FittedEntrant
 from whyrec.evaluation.holdout import Holdout
 from whyrec.ranking import Histories
 
@@ -39,7 +39,7 @@ class OutsideLists:
             )
         return table.with_columns(order).sort(by, descending=by == "score", maintain_order=True)
 
-    def ranker(self, holdout: Holdout, seed: int, device: str) -> Ranker:
+    def ranker(self, holdout: Holdout, seed: int, device: str) -> FittedEntrant:
         train = holdout.train
         if holdout.task == "together":
             raise InputError(f"{self.label} has lists for users, so it cannot complete carts.")
@@ -87,4 +87,4 @@ class OutsideLists:
             ]
             if count
         ]
-        return Ranker(self.label, lists, None, notes=notes)
+        return FittedEntrant(self.label, lists, None, notes=notes)

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyrec.errors import InputError
-from whyrec.evaluation.entrants import Case, RandomOrder, Ranker, Scorer
+from whyrec.evaluation.entrants import Case, FittedEntrant, RandomOrder, Scorer
 from whyrec.evaluation.holdout import Holdout
 from whyrec.evaluation.measuring import PerUser
 from whyrec.ranking import Histories, metrics, top_k
 from whyrec.ranking.topk import BLOCK_SCORES, Scores, hide
 
 
-class Sample:
+class SampledCases:
     """The same cases for every entrant."""
 
     def __init__(self, holdout: Holdout, negatives: int, most_users: int | None, seed: int) -> None:
@@ -54,7 +54,7 @@ class Sample:
             blocks.append(top_k(scores, count).items)
         return np.concatenate(blocks)
 
-    def scores_of(self, ranker: Ranker) -> Scores:
+    def scores_of(self, ranker: FittedEntrant) -> Scores:
         assert ranker.score is not None
         size = max(16, BLOCK_SCORES // self.holdout.train.item_count)
         return np.concatenate(

@@ -74,7 +74,7 @@ def all_rows(corpus: Corpus) -> pl.DataFrame:
     return pl.concat([reviews, events], how="diagonal")
 
 
-def owning(rows: pl.DataFrame) -> pl.Series:
+def is_review_or_purchase(rows: pl.DataFrame) -> pl.Series:
     """Which of these rows make an item the user's own: reviews and purchases."""
     if "event" not in rows.columns:
         return pl.repeat(True, len(rows), eager=True)
@@ -83,8 +83,10 @@ def owning(rows: pl.DataFrame) -> pl.Series:
 
 def goal_of(train: pl.DataFrame, test: pl.DataFrame) -> Goal:
     """Which kind of split gave these rows. It is `next` if users' test rows follow their others."""
-    latest = train.filter(owning(train)).group_by("user").agg(latest=pl.max("time"))
-    dated = test.filter(owning(test)).join(latest, "user").drop_nulls(["time", "latest"])
+    latest = train.filter(is_review_or_purchase(train)).group_by("user").agg(latest=pl.max("time"))
+    dated = (
+        test.filter(is_review_or_purchase(test)).join(latest, "user").drop_nulls(["time", "latest"])
+    )
     earlier, later = (
         (dated["time"] < dated["latest"]).sum(),
         (dated["time"] > dated["latest"]).sum(),
@@ -110,14 +112,14 @@ def split(
     check_ratios(method, ratios)
     if seed < 0:
         raise InputError(f"The seed must be 0 or more, not {seed}.")
-    data = read(reviews, min_reviews, keep=keep, **reading)
+    data = read_training_data(reviews, min_reviews, keep=keep, **reading)
     rows = all_rows(data.corpus)
     if keep:
         parts = _from_column(data, rows, keep[0])
         return Split(data, parts, "column", f"by the column {keep[0]}")
 
     all_times = rows["time"].dt.epoch("us").cast(pl.Float64)
-    times = all_times.filter(owning(rows))
+    times = all_times.filter(is_review_or_purchase(rows))
     mostly_dated = 2 * times.count() > len(times) and times.drop_nulls().n_unique() > 1
     method = method or ("time" if mostly_dated else "random")
     rng = np.random.default_rng(seed)
@@ -131,7 +133,9 @@ def split(
     if method == "time":
         if not times.count():
             raise InputError("A split by time needs times, and no row has one. Try --split random.")
-        parts = time_split(all_times.to_numpy(), ratios, counted=owning(rows).to_numpy())
+        parts = time_split(
+            all_times.to_numpy(), ratios, counted=is_review_or_purchase(rows).to_numpy()
+        )
         description = f"by time, {shares}"
     elif method == "random":
         parts = _with_events(data, random_split(data.row_users, ratios, rng))
@@ -165,7 +169,7 @@ def check_ratios(method: str | None, ratios: Sequence[float] | None) -> None:
         raise InputError("--ratios takes two or three positive numbers, as in 80,20 or 60,20,20.")
 
 
-def read(reviews: Reviews, min_reviews: int = 1, **reading: Any) -> TrainingData:
+def read_training_data(reviews: Reviews, min_reviews: int = 1, **reading: Any) -> TrainingData:
     """The reviews, cut to those users and items that keep at least `min_reviews` of them."""
     data = reviews if isinstance(reviews, TrainingData) else prepare(reviews, **reading)
     if min_reviews <= 1:
@@ -213,7 +217,9 @@ def _last_of_each_user(rows: pl.DataFrame, rng: np.random.Generator) -> NDArray[
 
     Undated rows come first, and equal times fall in a random order. A lone item is to train.
     """
-    rows = rows.select("user", "item", "time", owns=owning(rows), lot=rng.permutation(len(rows)))
+    rows = rows.select(
+        "user", "item", "time", owns=is_review_or_purchase(rows), lot=rng.permutation(len(rows))
+    )
     pairs = rows.filter("owns").group_by("user", "item").agg(pl.min("time", "lot"))
     last = (
         pairs.filter(pl.len().over("user") > 1)

@@ -69,7 +69,7 @@ def new_list_id() -> int:
     return time.time_ns() // 10**9 << 30 | secrets.randbits(30)
 
 
-class Activity:
+class ServingLog:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
 

@@ -28,7 +28,7 @@ class Interval(Document):
         return cls(value, value - margin, value + margin)
 
 
-class Sample(NamedTuple):
+class Ratio(NamedTuple):
     """The measure `successes.sum() / trials.sum()`, with an entry in each for every customer."""
 
     successes: NDArray[np.float64]
@@ -54,7 +54,7 @@ class Sample(NamedTuple):
         return float(correction * np.square(residuals).sum() / self.trials.sum() ** 2)
 
 
-def estimate(sample: Sample, at_most: float = np.inf) -> Interval | None:
+def estimate(sample: Ratio, at_most: float = np.inf) -> Interval | None:
     """None where too few customers have responded for an interval."""
     if sample.responders < MIN_RESPONDERS or not sample.variance:
         return None
@@ -62,7 +62,7 @@ def estimate(sample: Sample, at_most: float = np.inf) -> Interval | None:
     return Interval(found.value, max(found.low, 0.0), min(found.high, at_most))
 
 
-def difference(first: Sample, second: Sample) -> Interval | None:
+def difference(first: Ratio, second: Ratio) -> Interval | None:
     """`first` minus `second`, or None where it is too early to tell."""
     smaller = min(first.customers, second.customers)
     if smaller < MIN_CUSTOMERS:

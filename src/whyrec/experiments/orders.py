@@ -9,7 +9,7 @@ from whyrec.experiments.activity import DAY_SECONDS, owner_of
 ATTRIBUTION_DAYS = 7
 
 
-def order_lines(purchases: pl.DataFrame, since: float, until: float) -> pl.DataFrame:
+def purchases_between(purchases: pl.DataFrame, since: float, until: float) -> pl.DataFrame:
     """`owner`, `order`, `item` and `ordered`, for the dated purchases of known customers."""
     start = pl.col("time").dt.epoch("us") / 1e6
     # An export that gives only dates puts each order at midnight, before that day's lists.

@@ -10,10 +10,10 @@ import polars as pl
 
 from whyrec.errors import InputError
 from whyrec.experiments import intervals
-from whyrec.experiments.activity import Activity, Slot
+from whyrec.experiments.activity import ServingLog, Slot
 from whyrec.experiments.arms import NO_EXPERIMENT, Arm
-from whyrec.experiments.intervals import Sample
-from whyrec.experiments.orders import order_lines, with_orders
+from whyrec.experiments.intervals import Ratio
+from whyrec.experiments.orders import purchases_between, with_orders
 from whyrec.experiments.results import ArmComparison, ArmResult, ExperimentReport, Measure, Verdict
 from whyrec.recommender.fitting import load
 from whyrec.store.journal import Journal
@@ -29,11 +29,11 @@ _WORDS: dict[Measure, tuple[str, str]] = {
 def report(folder: str | PathLike[str], experiment: str | None = None) -> ExperimentReport:
     """What came of the lists that were served from a model folder, in the latest experiment."""
     purchases = load(folder).live.purchases()
-    return build_report(Activity(Journal(Path(folder))), purchases, experiment)
+    return build_report(ServingLog(Journal(Path(folder))), purchases, experiment)
 
 
 def build_report(
-    activity: Activity, purchases: pl.DataFrame, experiment: str | None = None
+    activity: ServingLog, purchases: pl.DataFrame, experiment: str | None = None
 ) -> ExperimentReport:
     now = time.time()
     periods = activity.periods(now)
@@ -50,7 +50,7 @@ def build_report(
     customers = with_orders(
         _with_all_slots(activity.exposures(experiment, now)),
         pl.concat([clicks := activity.clicks(experiment, now), _as_all_slots(clicks)]),
-        order_lines(purchases, since, until),
+        purchases_between(purchases, since, until),
     )
     name = None if experiment == NO_EXPERIMENT else experiment
     rows, comparisons = [], []
@@ -80,12 +80,12 @@ def _as_all_slots(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(slot=pl.lit(ALL_SLOTS))
 
 
-def _sample(customers: pl.DataFrame, measure: Measure) -> Sample:
+def _sample(customers: pl.DataFrame, measure: Measure) -> Ratio:
     if measure == "click_rate":
         columns = customers.select("clicked_lists", "impressions")
     else:
         columns = customers.with_columns(one=1).select("orders", "one")
-    return Sample(*columns.cast(pl.Float64).to_numpy().T)
+    return Ratio(*columns.cast(pl.Float64).to_numpy().T)
 
 
 def _result(slot: str, arm: Arm, customers: pl.DataFrame) -> ArmResult:

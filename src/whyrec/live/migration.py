@@ -85,7 +85,7 @@ def _converted(files: Mapping[str, Path], posted_items: Collection[str]) -> Snap
     data.wanted_aspects = stored_aspects(manifest, "wanted_aspects") or None
     recipe = Recipe(**manifest["recipe"])
     if recipe.model == "blend":
-        snapshot = training.train(data, recipe, "cpu", None)
+        snapshot = training.fit_snapshot(data, recipe, "cpu", None)
     else:
         # The stored arrays have a row for each spelling of a customer. All but one now go unused.
         unused = pl.format("\0{}", pl.int_range(pl.len()))

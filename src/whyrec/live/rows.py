@@ -127,7 +127,7 @@ PostedRow = TypeVar("PostedRow", PostedReview, PostedEvent)
 Rows = Mapping[str, Any] | Iterable[Mapping[str, Any] | RowT]
 
 
-def checked(rows: Rows[RowT], kind: type[RowT]) -> list[RowT]:
+def validate_rows(rows: Rows[RowT], kind: type[RowT]) -> list[RowT]:
     parsed = []
     for number, row in enumerate([rows] if isinstance(rows, Mapping) else rows, 1):
         try:

@@ -22,7 +22,7 @@ from whyrec.text.features import Features, to_mentions
 Prepare = Callable[[Corpus], TrainingData]
 
 
-def train(
+def fit_snapshot(
     data: TrainingData, recipe: Recipe, device: str, checkpoints: Checkpoints | None
 ) -> Snapshot:
     if not data.user_count:

@@ -41,7 +41,7 @@ def fit_into(
         if old is not None and not force:
             exports.refuse_if_truncated(given, corpus, old.data.corpus)
         data = training.data_of_export(corpus, changes, prepare, recipe.own_mentions)
-        snapshot = training.train(data, recipe, device, FolderCheckpoints(folder))
+        snapshot = training.fit_snapshot(data, recipe, device, FolderCheckpoints(folder))
         snapshot = replace(snapshot, merged_until=_last(changes))
         return _publish(snapshot, old, folder, changes, device, export), journal
 
@@ -63,7 +63,7 @@ def refitted(
 ) -> Snapshot:
     """`changes` are all that the snapshot has not taken in."""
     data = training.data_of_refit(snapshot, changes)
-    new = training.train(data, snapshot.recipe, device, checkpoints)
+    new = training.fit_snapshot(data, snapshot.recipe, device, checkpoints)
     return replace(new, merged_until=max(_last(changes), snapshot.merged_until))
 
 
@@ -175,7 +175,7 @@ def _keep_without_deleted(
     """The previous version learnt from deleted rows, so it is fitted again without them."""
     data = training.data_of_refit(old, _deletions_after(old, changes), tag_again=False)
     try:
-        clean = training.train(data, old.recipe, device, None)
+        clean = training.fit_snapshot(data, old.recipe, device, None)
         clean = replace(clean, merged_until=old.merged_until, exported_at=old.exported_at)
         folders.write_previous(folder, snapshot_files(clean))
     except WhyrecError as error:

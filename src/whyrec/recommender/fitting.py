@@ -96,7 +96,7 @@ def fit(
 
 
 def fit_recipe(data: TrainingData, recipe: Recipe, device: str = "cpu") -> Recommender:
-    return Recommender(training.train(data, recipe, device, None))
+    return Recommender(training.fit_snapshot(data, recipe, device, None))
 
 
 def refit(folder: str | PathLike[str], *, device: str = "cpu") -> Recommender:

@@ -38,7 +38,7 @@ class ChangeWriter:
         return self._store(batches.of_events(_checked(events, rows.PostedEvent)))
 
     def update_items(self, items: "rows.Rows[rows.ItemChange]") -> int:
-        changes = rows.checked(items, rows.ItemChange)
+        changes = rows.validate_rows(items, rows.ItemChange)
         for change in changes:
             if change.item not in self._catalogue.places:
                 change.item = change.item.strip()
@@ -107,7 +107,7 @@ class ChangeWriter:
 def _checked(given: Any, kind: type[rows.PostedRow]) -> list[rows.PostedRow]:
     """Rows that are checked already came from the server, which names unused fields itself."""
     listed = [given] if isinstance(given, Mapping) else list(given)
-    checked = rows.checked(listed, kind)
+    checked = rows.validate_rows(listed, kind)
     if not all(isinstance(row, kind) for row in listed) and (
         unused := rows.ignored_fields(checked)
     ):

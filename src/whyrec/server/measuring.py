@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query
 
 from whyrec.errors import InputError
-from whyrec.experiments.activity import Activity
+from whyrec.experiments.activity import ServingLog
 from whyrec.experiments.report import build_report
 from whyrec.experiments.results import ExperimentReport
 from whyrec.server import schemas, tokens
@@ -41,7 +41,7 @@ def measuring_routes(service: Service, signing_secret: str | None) -> APIRouter:
         """Clicks and orders for each arm and slot, and whether the arms differ."""
         service.flush()
         # With a connection of its own, a long query holds up no other reader of the journal.
-        activity = Activity(Journal(service.folder))
+        activity = ServingLog(Journal(service.folder))
         return build_report(activity, service.model.live.purchases(), asked.experiment)
 
     return router

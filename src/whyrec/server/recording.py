@@ -11,8 +11,8 @@ from whyrec.experiments.activity import (
     DAY_SECONDS,
     IMPRESSION,
     Action,
-    Activity,
     ServedList,
+    ServingLog,
     Slot,
     new_list_id,
     owner_of,
@@ -65,7 +65,7 @@ class Recorder:
     def flush(self, model: Recommender) -> None:
         """Store all that waits. If the folder cannot be written, it is dropped."""
         with self._flushing:
-            activity, rows = Activity(model.live.journal), _drain(self._rows)
+            activity, rows = ServingLog(model.live.journal), _drain(self._rows)
             views = _drain(self._views)
             if rows:
                 _store(rows, activity, model)
@@ -77,7 +77,7 @@ class Recorder:
 
 
 def _store(
-    rows: list[tuple[str | None, ServedList | Action]], activity: Activity, model: Recommender
+    rows: list[tuple[str | None, ServedList | Action]], activity: ServingLog, model: Recommender
 ) -> None:
     def erased() -> set[str]:
         return set(filter(model.live.is_erased, {user for user, _ in rows if user is not None}))

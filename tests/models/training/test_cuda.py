@@ -6,7 +6,7 @@ import torch
 
 import whyrec
 from tests.models.training.test_trainer import Interrupted
-from whyrec.live.training import train
+from whyrec.live.training import fit_snapshot
 from whyrec.recommender.fitting import prepare
 from whyrec.store.snapshot import Recipe
 
@@ -40,8 +40,8 @@ def test_a_gpu_trains_the_cpus_model_and_it_saves(shop, tmp_path, model):
 def test_a_stopped_fit_resumes_on_either_device(shop, tmp_path, model, first, then):
     data, recipe = prepare(shop[0], items=shop[1]), Recipe(model, SETTINGS)
     unbroken, resuming = Interrupted(tmp_path / "unbroken"), Interrupted(tmp_path / "shop")
-    expected = train(data, recipe, "cpu", unbroken)
+    expected = fit_snapshot(data, recipe, "cpu", unbroken)
     with pytest.raises(KeyboardInterrupt):
-        train(data, recipe, first, Interrupted(tmp_path / "shop", after=2))
-    assert_near(scores_of(train(data, recipe, then, resuming)), scores_of(expected))
+        fit_snapshot(data, recipe, first, Interrupted(tmp_path / "shop", after=2))
+    assert_near(scores_of(fit_snapshot(data, recipe, then, resuming)), scores_of(expected))
     assert resuming.writes == unbroken.writes - 2

@@ -5,7 +5,7 @@ import pytest
 
 import whyrec
 from whyrec.errors import MissingExtraError, StoreError
-from whyrec.live.training import train
+from whyrec.live.training import fit_snapshot
 from whyrec.models.training.settings import TrainingSettings
 from whyrec.models.training.trainer import validation_entries
 from whyrec.recommender.core import Recommender
@@ -34,7 +34,9 @@ class Interrupted(FolderCheckpoints):
 def fit(shop):
     def fit(model="lightgcn", checkpoints=None, seed=0, rows=slice(None), **settings):
         data = prepare(shop[0][rows], items=shop[1])
-        return Recommender(train(data, Recipe(model, QUICK | settings, seed), "cpu", checkpoints))
+        return Recommender(
+            fit_snapshot(data, Recipe(model, QUICK | settings, seed), "cpu", checkpoints)
+        )
 
     return fit
 

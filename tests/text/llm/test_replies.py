@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whyrec.text.llm.claims import Claim, verified
-from whyrec.text.llm.free_text import claims_in, names_in
+from whyrec.text.llm.free_text import claims_in, point_headings
 from whyrec.text.llm.merging import merge_names
 from whyrec.text.llm.replies import UnusableReplyError
 
@@ -88,7 +88,7 @@ def test_a_refusal_or_an_echo_is_not_a_review_without_aspects(reply):
 
 def test_prompt_1_gives_the_headings_that_were_discussed():
     reply = "The customer gave these perspectives:\n1. **Fit:** Snug.\n2. Comfort: Not mentioned."
-    assert names_in(reply) == ["Fit"]
+    assert point_headings(reply) == ["Fit"]
 
 
 def test_names_are_merged_and_ranked_by_reviews():

@@ -11,12 +11,12 @@ from typing import BinaryIO
 
 from whyrec.data import limits
 from whyrec.data.messages import shown
-from whyrec.data.words import names_in
+from whyrec.data.words import split_names
 from whyrec.errors import InputError
 
 _CHUNK = 2**20
 _SAMPLE_LINES = 200
-_CANDIDATES = names_in(
+_CANDIDATES = split_names(
     "utf-8 utf-16 utf-16-le utf-16-be cp1252 mac-roman cp850 cp1250 cp1251 cp1253 cp1254 cp1255 "
     "cp1256 koi8-r cp932 euc-jp cp949 gb18030 big5"
 )

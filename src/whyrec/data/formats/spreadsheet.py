@@ -7,7 +7,7 @@ import zlib
 
 from whyrec.data import limits
 from whyrec.data.formats.grid import HEADER_WITHIN_ROWS, grid_table, header_row
-from whyrec.data.messages import listed, shown, warn
+from whyrec.data.messages import comma_list, shown, warn
 from whyrec.data.table import RawTable, Wanted
 from whyrec.errors import InputError
 
@@ -42,7 +42,7 @@ def read_workbook(name: str, data: bytes, wanted: Wanted) -> RawTable:
         raise InputError(f"{name} is empty.")
     best, *alike = (title for title, count in known.items() if count == max(known.values()))
     if alike:
-        warn(f"{name}: read the sheet {shown(best)}, and not {listed(alike)}.")
+        warn(f"{name}: read the sheet {shown(best)}, and not {comma_list(alike)}.")
     above = header_row(tops[best], wanted)
     return grid_table(name, [sheets[best].slice(above)], above + 1, wanted)
 

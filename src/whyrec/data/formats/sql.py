@@ -10,7 +10,7 @@ from typing import Any
 
 from whyrec.data.formats.grid import distinct_headers
 from whyrec.data.formats.records import records_table
-from whyrec.data.messages import listed
+from whyrec.data.messages import comma_list
 from whyrec.data.table import RawTable, Wanted
 from whyrec.errors import InputError, MissingExtraError
 
@@ -40,7 +40,7 @@ def _only_table(name: str, database: sqlite3.Connection) -> str:
     tables = [row[0] for row in database.execute(listing)]
     if len(tables) != 1:
         raise InputError(
-            f"{name} is a database with the tables {listed(tables) or '(none)'}. "
+            f"{name} is a database with the tables {comma_list(tables) or '(none)'}. "
             'Say what to read with --query "SELECT ...".'
         )
     return 'SELECT * FROM "{}"'.format(tables[0].replace('"', '""'))

@@ -66,7 +66,9 @@ def text_of(frame: pl.DataFrame, *names: str) -> pl.Series:
     return pl.repeat(None, frame.height, dtype=pl.String, eager=True)
 
 
-def spread(frame: pl.DataFrame, pairs: Iterable[tuple[pl.Series, pl.Series]]) -> list[pl.Series]:
+def pivot_name_value_columns(
+    frame: pl.DataFrame, pairs: Iterable[tuple[pl.Series, pl.Series]]
+) -> list[pl.Series]:
     """Pairs of columns such as "Option1 Name" and "Option1 Value", as a column for each name."""
     columns: dict[str, pl.Series] = {}
     for names, values in pairs:

@@ -7,7 +7,7 @@ import polars as pl
 from whyrec.data.shops.layout import Layout, Products, ProductsLayout, text_of
 from whyrec.data.table import column_name
 from whyrec.data.values.public import is_public
-from whyrec.data.words import names_in
+from whyrec.data.words import split_names
 
 REVIEWS = Layout(
     "Magento",
@@ -17,7 +17,7 @@ REVIEWS = Layout(
 )
 
 _VISIBILITY = {"1": "hidden", "2": "catalog", "3": "search", "4": "visible"}
-_DESCRIPTIVE = names_in("name country_of_manufacture")
+_DESCRIPTIVE = split_names("name country_of_manufacture")
 
 
 def _products(frame: pl.DataFrame) -> Products:

@@ -2,7 +2,13 @@
 
 import polars as pl
 
-from whyrec.data.shops.layout import Layout, Products, ProductsLayout, spread, text_of
+from whyrec.data.shops.layout import (
+    Layout,
+    Products,
+    ProductsLayout,
+    pivot_name_value_columns,
+    text_of,
+)
 from whyrec.data.values.cells import only
 
 REVIEWS = Layout(
@@ -37,7 +43,7 @@ def _products(frame: pl.DataFrame) -> Products:
         # A product with no choices has one option, "Title", whose value is "Default Title".
         values = text_of(frame, f"option{number}_value")
         pairs.append((only(name, values.ne_missing("Default Title")), values))
-    options = spread(frame, pairs)
+    options = pivot_name_value_columns(frame, pairs)
     frame = frame.with_columns(
         *options, url=text_of(frame, "url").fill_null("/products/" + handles)
     )

@@ -5,9 +5,15 @@ from datetime import date
 
 import polars as pl
 
-from whyrec.data.shops.layout import Layout, Products, ProductsLayout, spread, text_of
+from whyrec.data.shops.layout import (
+    Layout,
+    Products,
+    ProductsLayout,
+    pivot_name_value_columns,
+    text_of,
+)
 from whyrec.data.values.cells import only
-from whyrec.data.words import names_in
+from whyrec.data.words import split_names
 
 # Every guest has the id 0, so customers are known by their e-mail address.
 COMMENTS = Layout(
@@ -26,7 +32,7 @@ ORDERS = Layout(
     {"user": ("billing_email",), "order": ("order_id", "order_number", "id")},
 )
 
-_SETTINGS = names_in(
+_SETTINGS = split_names(
     "type is_featured sold_individually position upsells cross_sells grouped_products button_text "
     "shipping_class date_sale_price_starts date_sale_price_ends sale_price"
 )
@@ -46,9 +52,11 @@ def _products(frame: pl.DataFrame) -> Products:
             (only(names, text_of(frame, f"attribute_{number}_visible") == "0"), values)
         )
         varied.append((only(names, kinds.str.contains("variation")), values))
-    attributes = spread(frame, pairs)
-    choices = frozenset(column.name for column in spread(frame, varied))
-    hidden = frozenset(column.name for column in spread(frame, invisible)) - choices
+    attributes = pivot_name_value_columns(frame, pairs)
+    choices = frozenset(column.name for column in pivot_name_value_columns(frame, varied))
+    hidden = (
+        frozenset(column.name for column in pivot_name_value_columns(frame, invisible)) - choices
+    )
     settings = {name for name in frame.columns if name.startswith(("attribute_", "meta_"))}
 
     # A parent is named by its SKU, or as "id:44". Its own stock only sums up its variations'.

@@ -10,7 +10,7 @@ from whyrec.data.table import RawTable, header_key
 from whyrec.data.values.cells import as_text, only
 from whyrec.data.values.numbers import quantities
 from whyrec.data.values.statuses import columns_named, header_keys, is_set, read_labels
-from whyrec.data.words import NO, YES, vocabulary
+from whyrec.data.words import NO, YES, phrase_set
 from whyrec.errors import InputError
 
 _STATUS = header_keys(
@@ -57,11 +57,11 @@ AVAILABILITY_COLUMNS = frozenset().union(
     _STATUS, _VISIBILITY, _WITHDRAWN, _AVAILABLE, _SOLD_OUT, _STOCK, _BACKORDERS, _TRACKED
 )
 
-_TO_ORDER = vocabulary("backorder onbackorder on_backorder back_order preorder pre_order")
+_TO_ORDER = phrase_set("backorder onbackorder on_backorder back_order preorder pre_order")
 _ON = (
     YES
     | _TO_ORDER
-    | vocabulary(
+    | phrase_set(
         "active published publish enabled live online public visible listed approved released new "
         "current catalog catalog_search both everywhere available instock in_stock low_stock "
         "limited limited_availability limited_stock on_sale for_sale sale clearance made_to_order "
@@ -70,7 +70,7 @@ _ON = (
         "beschikbaar leverbaar op_voorraad ativo disponível em_estoque visível"
     )
 )
-_OFF = NO | vocabulary(
+_OFF = NO | phrase_set(
     "-1 draft archived inactive disabled unpublished unlisted hidden private pending future "
     "scheduled trash deleted discontinued retired offline search "
     "not_visible not_visible_individually "
@@ -80,8 +80,8 @@ _OFF = NO | vocabulary(
     "concept inactief gearchiveerd verborgen uitverkocht rascunho inativo arquivado esgotado "
     "indisponível"
 )
-_SURELY_STATUS = (_ON | _OFF) - YES - NO - vocabulary("new")
-_SELLS_ON = YES | vocabulary("2 notify continue")
+_SURELY_STATUS = (_ON | _OFF) - YES - NO - phrase_set("new")
+_SELLS_ON = YES | phrase_set("2 notify continue")
 
 
 def read_availability(table: RawTable) -> pl.DataFrame:

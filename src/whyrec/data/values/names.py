@@ -6,7 +6,7 @@ import polars as pl
 
 from whyrec.data.values.cells import as_text
 from whyrec.data.values.statuses import columns_named, header_keys
-from whyrec.data.words import folded, vocabulary
+from whyrec.data.words import folded, phrase_set
 
 _PEOPLE = "reviewer author customer consumer user buyer client member shopper billing review"
 _PARTS = "name full_name first_name last_name surname display_name nickname username"
@@ -20,13 +20,13 @@ NAME_COLUMNS = header_keys(
 """The `header_key` of each column that may hold a reviewer's name."""
 
 # Display names hold these words too, and they identify nobody.
-_NO_NAME = vocabulary(
+_NO_NAME = phrase_set(
     "a an the and of to in on at it is my me no not for with from by so mr mrs ms miss dr jr sr "
     "anonymous guest verified customer buyer user shopper reviewer amazon kindle de del la le el "
     "los las da do dos das van von der den die het een und et en com"
 )
 # In lower case these are ordinary words far more often than they are names.
-_ALSO_WORDS = vocabulary(
+_ALSO_WORDS = phrase_set(
     "will may mark bill long short young good best love little small strong price white black "
     "brown green grey gray day wood case just"
 )

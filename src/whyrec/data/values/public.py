@@ -2,25 +2,25 @@
 
 import re
 
-from whyrec.data.words import names_in, plain_words, vocabulary
+from whyrec.data.words import phrase_set, plain_words, split_names
 
 # Best first. Each is what a shopper pays, and never what the shop paid.
-PRICE_NAMES = names_in(
+PRICE_NAMES = split_names(
     "price variant_price current_price selling_price sale_price regular_price retail_price "
     "product_price item_price list_price preis verkaufspreis prix prix_de_vente prix_ttc precio "
     "precio_de_venta pvp prijs verkoopprijs preço preço_de_venda"
 )
 
 # A product has several values of these when its variants differ in them, even if they are numbers.
-CHOICES = vocabulary(
+CHOICES = phrase_set(
     "size shoe_size größe groesse taille pointure talla tamaño maat tamanho colour color farbe "
     "couleur kleur cor"
 )
 
 _PUBLIC = (
     CHOICES
-    | vocabulary(" ".join(PRICE_NAMES))
-    | vocabulary(
+    | phrase_set(" ".join(PRICE_NAMES))
+    | phrase_set(
         # English
         "brand manufacturer maker make designer category categories subcategory subcategories "
         "department collection type kind class genre tag keyword theme topic style series edition "

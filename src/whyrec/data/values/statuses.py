@@ -12,28 +12,28 @@ import polars as pl
 from whyrec.data.table import header_key
 from whyrec.data.values.cells import as_text, is_given, map_distinct, only
 from whyrec.data.values.numbers import finite, quantities
-from whyrec.data.words import NO, YES, names_in, plain_words, vocabulary
+from whyrec.data.words import NO, YES, phrase_set, plain_words, split_names
 
 
 def header_keys(names: str) -> frozenset[str]:
     return frozenset(map(header_key, names.split()))
 
 
-_PUBLISHED = YES | vocabulary(
+_PUBLISHED = YES | phrase_set(
     "published publish approved approve accepted ok live active public visible enabled displayed "
     "shown online posted featured auto_approved auto_published veröffentlicht freigegeben "
     "genehmigt freigeschaltet aktiv sichtbar publié publiée approuvé approuvée validé validée "
     "publicado publicada aprobado aprobada activo gepubliceerd goedgekeurd actief aprovado "
     "aprovada ativo"
 )
-_PENDING = vocabulary(
+_PENDING = phrase_set(
     "pending hold on_hold held not_yet new draft submitted queued waiting unmoderated unapproved "
     "awaiting awaiting_moderation awaiting_approval awaiting_review pending_review in_review "
     "pending_approval pending_moderation under_review in_moderation needs_review flagged reported "
     "escalated ausstehend wartend offen entwurf en_attente brouillon pendiente borrador "
     "in_afwachting concept pendente rascunho"
 )
-_REJECTED = NO | vocabulary(
+_REJECTED = NO | phrase_set(
     "rejected spam unpublished not_published not_approved disapproved declined denied blocked "
     "hidden private trash trashed post_trashed deleted removed archived inactive disabled banned "
     "abgelehnt gesperrt gelöscht refusé refusée rejeté rejetée rechazado rechazada oculto "
@@ -70,27 +70,27 @@ _PARENT = header_keys("parent parent_id")
 _STARS = header_keys("rating")
 
 _KINDS = {
-    "purchase": vocabulary(
+    "purchase": phrase_set(
         "purchase purchased buy bought order ordered sale sold transaction paid conversion "
         "checkout_completed checkout_complete order_completed completed_order order_placed "
         "placed_order ordered_product product_purchased purchase_complete line_item product "
         "kauf bestellung achat commande compra pedido aankoop bestelling"
     ),
-    "cart": vocabulary(
+    "cart": phrase_set(
         "cart basket add_to_cart addtocart add_cart added_to_cart cart_add add_to_basket "
         "add_to_bag product_added product_added_to_cart begin_checkout checkout_started "
         "started_checkout warenkorb panier carrito winkelwagen carrinho"
     ),
-    "view": vocabulary(
+    "view": phrase_set(
         "view viewed pageview page_view page_viewed pv product_view product_viewed viewed_product "
         "view_product view_item item_view view_content detail detail_view detail_page_view visit "
         "ansicht aufruf vue vista visita weergave visualização"
     ),
-    "click": vocabulary(
+    "click": phrase_set(
         "click clicked product_click product_clicked item_click select_item select_content klick "
         "clic klik clique"
     ),
-    "cancelled": vocabulary(
+    "cancelled": phrase_set(
         "refund refunded return returned cancel cancelled canceled cancellation chargeback "
         "order_refunded order_cancelled order_canceled refunded_order cancelled_order credit_note "
         "storno retoure retour remboursement devolución reembolso devolução"
@@ -118,7 +118,7 @@ ORDER_FLAGS = header_keys(
 _LINE_FLAGS = header_keys(
     "refunded is_refunded refunded_at returned is_returned returned_at return_date refund_date"
 )
-QUANTITY_NAMES = names_in(
+QUANTITY_NAMES = split_names(
     "quantity qty lineitem_quantity product_quantity product_qty item_quantity quantity_ordered "
     "qty_ordered quantity_purchased units menge anzahl quantité cantidad aantal quantidade"
 )

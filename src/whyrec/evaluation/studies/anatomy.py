@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.evaluation.entrants import Entrant, Ranker
+from whyrec.evaluation.entrants import Entrant, FittedEntrant
 from whyrec.evaluation.holdout import Holdout
 from whyrec.evaluation.measuring import user_metrics
 from whyrec.evaluation.page import Block, Heading, Table
@@ -46,11 +46,11 @@ def _blocks(fitted: Recommender, side: str) -> dict[str, Vectors]:
     return dict(zip(names, np.split(fitted.model.arrays[side], len(names), axis=1), strict=True))
 
 
-def _ranker(label: str, users: Vectors, items: Vectors) -> Ranker:
+def _ranker(label: str, users: Vectors, items: Vectors) -> FittedEntrant:
     def score(histories: Histories) -> Vectors:
         return np.asarray(users[histories.users] @ items.T)
 
-    return Ranker(label, lambda known, k: rank_all(score, known, len(items), k).items, score)
+    return FittedEntrant(label, lambda known, k: rank_all(score, known, len(items), k).items, score)
 
 
 def _inside(fitted: Recommender, user: str) -> dict[str, Any]:

@@ -75,7 +75,9 @@ DESIGNS = {
 }
 
 
-def chosen(names: str | Sequence[str], models: Sequence[str | Entrant] = ()) -> dict[str, Design]:
+def select_designs(
+    names: str | Sequence[str], models: Sequence[str | Entrant] = ()
+) -> dict[str, Design]:
     """`sagcn` and `askat` stand for all the studies of that model. `models` make one more."""
     found: dict[str, Design] = {}
     if models or not names:

@@ -23,7 +23,7 @@ _ASKAT_COLUMNS = ["Recall@20", "Precision@20", "Precision@100"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Findings:
+class StudyResults:
     """`print` it for tables in percent. Metrics are fractions in `to_dict` and `table`."""
 
     document: dict[str, Any]

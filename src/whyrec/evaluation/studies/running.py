@@ -11,8 +11,8 @@ from whyrec.evaluation.entrants import Entrant, check_shared
 from whyrec.evaluation.holdout import Holdout, make_holdout
 from whyrec.evaluation.splitting import Reviews, Split
 from whyrec.evaluation.studies import anatomy
-from whyrec.evaluation.studies.designs import ANATOMY, chosen
-from whyrec.evaluation.studies.findings import Findings, summary
+from whyrec.evaluation.studies.designs import ANATOMY, select_designs
+from whyrec.evaluation.studies.findings import StudyResults, summary
 from whyrec.evaluation.studies.fits import Fits
 from whyrec.models.training_data import TrainingData
 
@@ -32,14 +32,14 @@ def study(
     seed: int = 0,
     device: str = "cpu",
     **reading: Any,
-) -> Findings:
+) -> StudyResults:
     """Run the named studies, and one of your own `models`. A study that was stopped resumes.
 
     `settings` go to each model that has them, unless they are varied. `seed` makes the split, which
     is random by default, and is the first of the models' `seeds`. `user` is whose scores
     `sagcn-aspects` shows. The other arguments are as for `whyrec.evaluate`.
     """
-    designs, shared = chosen(names, models), dict(settings or {})
+    designs, shared = select_designs(names, models), dict(settings or {})
     variants = [each.sharing(shared) for design in designs.values() for each in design.variants]
     check_shared(shared, variants)
     if seeds < 1:
@@ -72,7 +72,7 @@ def study(
                 advance(1)
             studies[name] = summary(design, found)
     fits.discard()
-    return Findings(
+    return StudyResults(
         {
             "split": holdout.description,
             "seeds": list(all_seeds),

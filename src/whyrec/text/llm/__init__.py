@@ -20,6 +20,6 @@ class Llm(LlmSettings):
         self, reviews: "pl.DataFrame", wanted: "Sequence[Aspect] | None" = None
     ) -> "pl.DataFrame":
         """Run the chain on a table's `title` and `text`. Gives `SPAN_SCHEMA`, with aspects."""
-        from whyrec.text.llm.chain import read_reviews
+        from whyrec.text.llm.chain import run_chain
 
-        return read_reviews(self, reviews, wanted)
+        return run_chain(self, reviews, wanted)

@@ -16,14 +16,14 @@ from whyrec.text.llm import prompts
 from whyrec.text.llm.claims import Span, verified
 from whyrec.text.llm.merging import merge_names
 from whyrec.text.llm.settings import DEFAULT_SAMPLE, SMALLEST_BUDGET, LlmSettings
-from whyrec.text.llm.survey import Survey, announce
+from whyrec.text.llm.survey import Survey, check_cost
 from whyrec.text.sentences import plain_text
 from whyrec.text.spans import SPAN_SCHEMA, conform, tag_reviews
 
 ROWS_SHOWN = 5
 
 
-def read_reviews(
+def run_chain(
     llm: LlmSettings, reviews: pl.DataFrame, wanted: Sequence[Aspect] | None
 ) -> pl.DataFrame:
     plain = [plain_text(*review) for review in reviews.select("title", "text").iter_rows()]
@@ -85,7 +85,7 @@ def _prepare(
 
     if wanted:
         survey = labelling(aspects := [aspect.name for aspect in wanted])
-        announce(llm, survey.cost())
+        check_cost(llm, survey.cost())
         return aspects, survey
 
     size = llm.sample or (len(asked) if llm.follows_paper else DEFAULT_SAMPLE)
@@ -98,7 +98,7 @@ def _prepare(
     # Until Prompt 1 is answered, other names of about the same length stand in for its own.
     stand_ins = [aspect.name for aspect in common_aspects()[:DEFAULT_COUNT]]
     likely = stand_ins if finding.unanswered else found()
-    announce(llm, finding.cost(), labelling(likely).cost())
+    check_cost(llm, finding.cost(), labelling(likely).cost())
     finding.run("Asking the LLM for aspects")
     if finding.failures:
         warn(

@@ -44,7 +44,7 @@ class _Point:
         return self.listed_as_absent or _denies(_CLAUSE_END.split(self.body)[0])
 
 
-def names_in(reply: str) -> list[str]:
+def point_headings(reply: str) -> list[str]:
     """Prompt 1: the headings of the points."""
     points = _points(reply)
     if not any(point.heading or point.denied for point in points):

@@ -18,7 +18,7 @@ PIECE_CHARACTERS = 6000
 def finding_aspects(form: str) -> Prompt:
     """Prompt 1. Its answers are names of aspects."""
     if form == "paper":
-        return Prompt(_paper("quality, comfort, etc"), None, 512, free_text.names_in)
+        return Prompt(_paper("quality, comfort, etc"), None, 512, free_text.point_headings)
     task = (
         "From which perspectives did the customer give this review, e.g., quality, comfort? "
         'Name at most eight, each in one to three words. Answer in JSON: {"aspects": ["..."]}'

@@ -41,7 +41,7 @@ class Cost(NamedTuple):
     most_tokens_out: int
 
 
-def announce(llm: LlmSettings, *costs: Cost) -> None:
+def check_cost(llm: LlmSettings, *costs: Cost) -> None:
     """Report the estimate, and hold it to the caller's limit."""
     requests, tokens_in, tokens_out = map(sum, zip(*costs, strict=True))
     estimate = (
