@@ -48,7 +48,9 @@ class Share(Document):
 
 
 @dataclass(slots=True)
-class Period(Share):
+class PlotPoint(Share):
+    """One period of a trend's plot."""
+
     start: str
     """Its first day, as 2026-03-01."""
 
@@ -66,7 +68,7 @@ class Trend(Document):
     after: Share
     p_value: float
     """By Fisher's exact test, one-sided, before the correction for the number of tests."""
-    series: list[Period]
+    series: list[PlotPoint]
     quotes: list[Quote]
 
 

@@ -15,7 +15,7 @@ from whyrec.search.index import Mask, ReviewIndex
 from whyrec.search.matches import FAULT_TONE
 from whyrec.search.postings import NEUTRAL_USE, sentiment_of
 from whyrec.search.quoting import Quoter
-from whyrec.search.results import Period, Share, Trend, Trends
+from whyrec.search.results import PlotPoint, Share, Trend, Trends
 from whyrec.search.significance import FEWEST_COMPLAINTS, Tables, significant
 
 FEWEST_REVIEWS = 3
@@ -212,7 +212,7 @@ def _label(stems: list[str], quotes: list[Quote]) -> str:
     return "a complaint that cannot be quoted"
 
 
-def _series(reviews: pl.DataFrame, since: datetime) -> list[Period]:
+def _series(reviews: pl.DataFrame, since: datetime) -> list[PlotPoint]:
     """Periods of equal length, one of which starts at `since`."""
     days = ((reviews["time"] - since).dt.total_seconds() // 86_400).to_numpy()
     width = int(days.max() - days.min()) // (PERIODS - 1) + 1
@@ -222,6 +222,6 @@ def _series(reviews: pl.DataFrame, since: datetime) -> list[Period]:
     complaints = np.bincount(periods - first, reviews["complains"].to_numpy())
     starts = (since + timedelta(days=(first + n) * width) for n in range(len(counts)))
     return [
-        Period(int(count), int(complaining), start.date().isoformat())
+        PlotPoint(int(count), int(complaining), start.date().isoformat())
         for count, complaining, start in zip(counts, complaints, starts, strict=True)
     ]
