@@ -13,13 +13,14 @@ from typing import Any, Protocol, TypeAlias
 import polars as pl
 
 from whyrec.data import limits
-from whyrec.data.formats.decoding import as_utf8, unpacked
+from whyrec.data.formats.decoding import as_utf8
 from whyrec.data.formats.delimited import read_delimited
 from whyrec.data.formats.grid import distinct_headers
 from whyrec.data.formats.parquet import read_parquet
 from whyrec.data.formats.records import STARTS_LIKE_JSON, read_json, records_table
 from whyrec.data.formats.spreadsheet import read_workbook
 from whyrec.data.formats.sql import POSTGRES_SCHEMES, SqlQuery, read_postgres, read_sqlite
+from whyrec.data.formats.unpacking import unpacked
 from whyrec.data.table import RawTable, Wanted
 from whyrec.data.values.cells import as_text, cell_text, text_series
 from whyrec.errors import InputError

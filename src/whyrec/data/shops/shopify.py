@@ -34,7 +34,7 @@ _SETTINGS = (
 
 
 def _products(frame: pl.DataFrame) -> Products:
-    """There is a row for each variant and each further picture. A product's first row is full."""
+    """Shopify writes a row for each variant and picture, and fills in only a product's first."""
     handles = text_of(frame, "handle", "url_handle")
     pairs = []
     for number in (1, 2, 3):
