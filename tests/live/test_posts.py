@@ -237,6 +237,22 @@ def test_some_users_lists_are_rows_of_everyones(model):
     assert model.recommend_all(users=[]).is_empty()
 
 
+def test_everyones_lists_follow_each_change_as_a_fresh_model_does(model, folder):
+    fitted, other = model.users[:2]
+    steps = [
+        lambda: model.add_events([{"user": u, "item": "tent-1"} for u in ("new", fitted, other)]),
+        lambda: model.add_reviews({"user": "new", "item": "tent-2", "rating": 5}),
+        lambda: model.delete_user(fitted),
+        lambda: model.delete_review(user="new", item="tent-2"),
+        lambda: model.delete_user("new"),
+    ]
+    for step in steps:
+        before = model.recommend_all(k=3)
+        step()
+        assert not model.recommend_all(k=3).equals(before)
+        assert model.recommend_all(k=3).equals(whyrec.load(folder).recommend_all(k=3))
+
+
 def test_threads_may_read_and_write_at_once(model):
     failures = []
 

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from whyrec.data.corpus import REVIEW_SCHEMA, Corpus
+from whyrec.data.corpus import EVENT_SCHEMA, REVIEW_SCHEMA, Corpus
+from whyrec.data.identity import author_key
 from whyrec.data.values.names import name_words
 from whyrec.live.fitted import FittedRows
 from whyrec.live.merge import merge, newest_time
@@ -26,6 +27,7 @@ _FOLLOWED: tuple[Kind, ...] = ("touched", "erasure", "item")
 # No fit takes these in, so they are read from the journal's beginning.
 _SETTINGS: tuple[Kind, ...] = ("hidden_quote", "blocked_word")
 _FAR_FUTURE = 2**62
+_NO_REVIEWS = REVIEW_SCHEMA.to_frame().drop("title", "text")
 
 
 class Merged(NamedTuple):
@@ -56,6 +58,12 @@ class LiveState:
         self._erasures: list[Change] = []
         self._stamp = snapshot.merged_until
         self._lock = threading.Lock()
+        self._changed: tuple[int, list[str], Corpus] = (
+            snapshot.merged_until,
+            [],
+            replace(self.catalogue, reviews=_NO_REVIEWS, events=EVENT_SCHEMA.to_frame()),
+        )
+        self._changed_lock = threading.Lock()
         self._remembered = lru_cache(REMEMBERED_CUSTOMERS)(self._merge_customer)
         self._apply_settings(journal.since(0, _SETTINGS))
         self.catch_up()
@@ -92,13 +100,17 @@ class LiveState:
         return corpus.reviews["row"].drop_nulls().to_numpy(), posts
 
     def changed_customers(self) -> tuple[list[str], Corpus]:
-        """Everyone whose history may differ from the fit's, and all their reviews and events."""
-        changes = [c for c in self.journal.since(self.snapshot.merged_until) if c.owner]
-        users = {c.body["user"] for c in changes if c.kind in ("review", "event")}
-        if removals := {c.owner for c in changes if c.kind not in ("review", "event")}:
-            users.update(self.fitted.users_with_keys(removals))
-        names = sorted(users)
-        return names, self._merge(self.fitted.of_users(names), changes).corpus
+        """Everyone whose history may differ from the fit's, and their reviews and events.
+
+        The reviews have no title or text. Each call merges only those who changed since the last.
+        """
+        with self._changed_lock:
+            stamp, users, corpus = self._changed
+            if changes := self.journal.since(stamp):
+                if owners := {change.owner for change in changes if change.owner}:
+                    users, corpus = self._with_customers_merged_again(users, corpus, owners)
+                self._changed = changes[-1].stamp, users, corpus
+            return users, corpus
 
     def erased_users(self) -> list[str]:
         """The fitted customers who have been erased since."""
@@ -175,6 +187,24 @@ class LiveState:
         is_erased = any(change.kind == "erasure" for change in changes)
         place = -1 if is_erased else self.fitted.user_places.get(user, -1)
         return merged, self.snapshot.data.history_of(merged.corpus, place)
+
+    def _with_customers_merged_again(
+        self, users: list[str], corpus: Corpus, owners: set[int]
+    ) -> tuple[list[str], Corpus]:
+        """Replace the rows of the customers with these keys by their current ones."""
+        fitted = set(self.fitted.users_with_keys(owners))
+        keys = owners.union(*map(self.fitted.keys_of, fitted))
+        changes = self.journal.of_owners(keys, self.snapshot.merged_until)
+        current = fitted | {c.body["user"] for c in changes if c.kind in ("review", "event")}
+        merged = self._merge(self.fitted.of_users(sorted(current)), changes).corpus
+        kept = [user for user in users if author_key(user) not in keys]
+        is_kept = pl.col("user").is_in(kept)
+        reviews = [corpus.reviews.filter(is_kept), merged.reviews.drop("title", "text")]
+        return sorted({*kept, *current}), replace(
+            corpus,
+            reviews=pl.concat(reviews, how="diagonal_relaxed"),
+            events=pl.concat([corpus.events.filter(is_kept), merged.events]),
+        )
 
     def _merge_items(self, items: Collection[str], with_text: bool) -> Merged:
         changes = []

@@ -14,7 +14,7 @@ from whyrec.live import exports, training
 from whyrec.live.merge_items import overruled
 from whyrec.live.migration import open_snapshot
 from whyrec.store import folder as folders
-from whyrec.store.changes import Change, Kind
+from whyrec.store.changes import DELETION_KINDS, Change
 from whyrec.store.checkpoints import FolderCheckpoints
 from whyrec.store.journal import Journal
 from whyrec.store.snapshot import Recipe, Snapshot, snapshot_files
@@ -68,27 +68,28 @@ def refitted(
 
 
 def save(snapshot: Snapshot, journal: Journal, folder: Path, force: bool) -> None:
+    """Write a fitted model, and the changes in its `journal`, into a folder."""
     with folders.one_fit_at_a_time(folder):
         target, old = Journal(folder), _saved(folder)
-        given, export = snapshot.data.corpus, None
-        if target.path != journal.path:
-            if old is not None:
-                snapshot = _with_dropped_products(snapshot, old)
-            export = snapshot.read_corpus()
-            if arrived := target.last_stamp():
-                # To this folder the model is a new export, which has taken in none of its journal.
-                snapshot = replace(snapshot, merged_until=0, exported_at=arrived)
+        changes, given = target.since(), snapshot.data.corpus
+        is_new_export = target.path != journal.path
+        if is_new_export and old is not None:
+            snapshot = _with_dropped_products(snapshot, old)
+        if is_new_export and changes:
+            # The model was fitted elsewhere, so it has taken in none of this folder's journal.
+            snapshot = replace(snapshot, merged_until=0, exported_at=_last(changes))
+        corpus = snapshot.read_corpus()
         if old is not None and not force:
-            pending = target.since(snapshot.merged_until)
-            corpus = training.merged(snapshot.read_corpus(), pending, snapshot.exported_at)
-            exports.refuse_if_truncated(given, corpus, old.data.corpus)
-        if export is not None:
+            merged = training.merged(corpus, _after(snapshot, changes), snapshot.exported_at)
+            exports.refuse_if_truncated(given, merged, old.data.corpus)
+        if is_new_export and journal.last_stamp():
             target.take_from(journal)
-        changes = target.since(snapshot.merged_until)
+            changes = target.since()
         if _holds_deleted(snapshot, changes):
-            # The model's own arrays hold what it learnt from those rows.
-            snapshot = refitted(snapshot, changes, "cpu", FolderCheckpoints(folder))
-        _publish(snapshot, old, folder, target.since(), "cpu", export)
+            # The model's arrays still hold what it learnt from the deleted rows.
+            pending = _after(snapshot, changes)
+            snapshot = refitted(snapshot, pending, "cpu", FolderCheckpoints(folder))
+        _publish(snapshot, old, folder, changes, "cpu", corpus if is_new_export else None)
 
 
 def rollback(folder: Path) -> None:
@@ -98,9 +99,8 @@ def rollback(folder: Path) -> None:
 
 
 def copy_deletions(source: Journal, target: Journal) -> None:
-    kinds: list[Kind] = ["deletion", "erasure"]
-    copied = {change[:4]: change.stamp for change in target.since(kinds=kinds)}
-    if new := [c for c in source.since(kinds=kinds) if c.stamp > copied.get(c[:4], 0)]:
+    copied = {change[:4]: change.stamp for change in target.since(kinds=DELETION_KINDS)}
+    if new := [c for c in source.since(kinds=DELETION_KINDS) if c.stamp > copied.get(c[:4], 0)]:
         target.record(new)
 
 
@@ -114,7 +114,7 @@ def _publish(
 ) -> Snapshot:
     """Switch the folder to the snapshot. Only after that is anything else in it changed."""
     snapshot.read_aspects()  # Any tagging is done before the first file is written.
-    deletions = [change for change in changes if change.kind in ("deletion", "erasure")]
+    deletions = [change for change in changes if change.kind in DELETION_KINDS]
     is_clean = old is not None and not _holds_deleted(old, deletions)
     version = folders.write_version(folder, snapshot_files(snapshot), keep_previous=is_clean)
     FolderCheckpoints(folder).clear()
@@ -153,9 +153,12 @@ def _with_dropped_products(snapshot: Snapshot, old: Snapshot) -> Snapshot:
     return replace(snapshot, data=data)
 
 
+def _after(snapshot: Snapshot, changes: Sequence[Change]) -> list[Change]:
+    return [change for change in changes if change.stamp > snapshot.merged_until]
+
+
 def _deletions_after(snapshot: Snapshot, changes: Sequence[Change]) -> list[Change]:
-    kinds = ("deletion", "erasure")
-    return [c for c in changes if c.kind in kinds and c.stamp > snapshot.merged_until]
+    return [change for change in _after(snapshot, changes) if change.kind in DELETION_KINDS]
 
 
 def _holds_deleted(snapshot: Snapshot, changes: Sequence[Change]) -> bool:

@@ -10,7 +10,7 @@ from whyrec.live.batches import PostedBatch
 from whyrec.live.merge_reviews import fingerprints
 from whyrec.live.posts import posted_reviews, tag_posts
 from whyrec.live.state import LiveState
-from whyrec.store.changes import Change, Kind
+from whyrec.store.changes import DELETION_KINDS, Change, Kind
 
 
 def store_batch(live: LiveState, batch: PostedBatch, new_items: Sequence[str]) -> int:
@@ -74,7 +74,7 @@ def _said(reviews: pl.DataFrame, changes: Sequence[Change]) -> list[str]:
     said = {*fingerprints(reviews)}
     said.update(fingerprints(posted_reviews([c for c in changes if c.kind == "review"])))
     said.update(change.key for change in changes if change.kind == "replaced")
-    said.update(mark for c in changes if c.kind in ("deletion", "erasure") for mark in c.body)
+    said.update(mark for c in changes if c.kind in DELETION_KINDS for mark in c.body)
     return sorted(said)
 
 
@@ -86,7 +86,7 @@ class _Deletions:
         self._said: set[str] = set()
         self._erased_at: dict[int, int] = {}
         self._gone: set[int] = set()
-        for change in live.journal.of_owners(keys, kinds=["deletion", "erasure"]):
+        for change in live.journal.of_owners(keys, kinds=DELETION_KINDS):
             self._said.update(change.body)
             if change.kind == "erasure":
                 user = keys[change.owner]

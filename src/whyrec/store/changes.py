@@ -18,6 +18,7 @@ Kind = Literal[
     "blocked_word",
 ]
 REVIEW_KINDS: tuple[Kind, ...] = ("review", "moderation", "deletion")
+DELETION_KINDS: tuple[Kind, ...] = ("deletion", "erasure")
 
 SCHEMA = (
     """CREATE TABLE changes (

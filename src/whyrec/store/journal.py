@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, Self, get_args
 
 from whyrec.errors import StoreError
-from whyrec.store.changes import REVIEW_KINDS, SCHEMA, Change, Kind, put
+from whyrec.store.changes import DELETION_KINDS, REVIEW_KINDS, SCHEMA, Change, Kind, put
 from whyrec.store.folder import FORMAT, inside, sync
 from whyrec.store.journal_upgrade import upgrade
 
@@ -96,7 +96,7 @@ class Journal:
         """Add another journal's changes, with their own stamps."""
         if changes := other.since():
             # This journal's deletions are made again last, to remove any older post that came in.
-            deletions = self.since(kinds=["deletion", "erasure"])
+            deletions = self.since(kinds=DELETION_KINDS)
             with self.transaction() as database:
                 for change in changes + deletions:
                     put(database, change)
