@@ -163,6 +163,18 @@ def test_faults_in_the_input_name_their_file(address, tmp_path):
         cluster.extract(address, tmp_path, out)
 
 
+def test_reviews_in_other_languages_are_counted_once_for_all_workers(address, tmp_path):
+    texts = [
+        "Палатка отличная, но очень тяжёлая.",
+        "このテントは軽くて、とても良いです。",
+        "Great price.",
+    ]
+    file = tmp_path / "reviews.parquet"
+    pl.DataFrame({"user": ["a", "b", "c"], "item": "x", "text": texts}).write_parquet(file)
+    with pytest.warns(WhyrecWarning, match="2 reviews gave no verdicts"):
+        cluster.extract(address, file, tmp_path / "out", task_rows=1)
+
+
 def test_workers_must_have_the_drivers_versions(address, model, tmp_path, monkeypatch):
     monkeypatch.setattr(job, "version", lambda _: "0.0")
     with pytest.raises(EndpointError, match=r"this machine has whyrec 0\.0"):

@@ -2,9 +2,10 @@ import polars as pl
 import pytest
 
 import whyrec
+from whyrec.data.corpus import conform
 from whyrec.text import features
 from whyrec.text.aspects import Aspect, common_aspects, format_aspects, parse_aspects
-from whyrec.text.spans import conform, tag_reviews
+from whyrec.text.spans import SPAN_SCHEMA, tag_reviews
 
 
 def verdicts(text, aspects=None):
@@ -58,7 +59,9 @@ def test_a_foreign_word_does_not_claim_the_english_one_that_is_spelt_like_it():
 def test_spans_stored_before_opinions_were_marked_count_through_their_cues():
     stored = {"row": [0, 0], "sentiment": -1, "quote": "q", "stretch": ["overpriced", "hated it"]}
     reviews = pl.DataFrame({"review": [0], "user": "a", "item": "x"})
-    mentions = features.to_mentions(conform(pl.DataFrame(stored)), reviews, common_aspects())
+    mentions = features.to_mentions(
+        conform(pl.DataFrame(stored), SPAN_SCHEMA), reviews, common_aspects()
+    )
     assert mentions["aspect"].to_list() == ["price"]
 
 

@@ -18,7 +18,7 @@ from whyrec.errors import InputError
 from whyrec.text.aspects import Aspect, AspectList, wanted_aspects
 from whyrec.text.discovery import sample_stride
 from whyrec.text.features import MENTION_COLUMNS, learn_aspects, to_mentions
-from whyrec.text.spans import tag_reviews
+from whyrec.text.spans import tag_reviews, warn_of_other_languages
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -45,8 +45,9 @@ def extract(
     wanted = wanted_aspects(aspects)
     with job_on(cluster, out, "mentions") as job:
         slices = plan_slices(job, files, options, task_rows)
-        counts = job.map("Reading reviews", _tag, [(each,) for each in slices])
-        found = _aspects(job, slices, counts, wanted)
+        tagged = job.map("Reading reviews", _tag, [(each,) for each in slices])
+        warn_of_other_languages(sum(unread for _, unread in tagged))
+        found = _aspects(job, slices, [spans for spans, _ in tagged], wanted)
         return sum(job.map("Writing mentions", _name, [(each.number, found) for each in slices]))
 
 
@@ -71,13 +72,15 @@ def _aspects(
     return job.one("Finding aspects", _learn, wanted)
 
 
-def _tag(scratch: Scratch, part: Slice) -> int:
+def _tag(scratch: Scratch, part: Slice) -> tuple[int, int]:
+    """Return the number of spans, and of reviews in languages that the tagger cannot read."""
+    unread: list[int] = []
     reviews = part.current_reviews(scratch)
     # A cache on a worker would be out of reach when a review is deleted.
-    spans = tag_reviews(reviews, cached=False)
+    spans = tag_reviews(reviews, cached=False, on_other_languages=unread.append)
     scratch.write("authors", part.number, reviews.select("review", "user", "item"))
     scratch.write("spans", part.number, spans)
-    return len(spans)
+    return len(spans), sum(unread)
 
 
 def _sample(scratch: Scratch, part: Slice, stride: int, offset: int) -> None:

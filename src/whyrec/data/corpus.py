@@ -163,6 +163,12 @@ class Corpus:
         return replace(self, reviews=reviews, events=events, items=items)
 
 
+def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """The schema's columns of a table. A missing column, or a value of another type, is null."""
+    missing = {name: pl.lit(None) for name in schema if name not in table}
+    return table.with_columns(**missing).select(schema.names()).cast(schema, strict=False)
+
+
 def _distinct(*ids: pl.Series) -> pl.Series:
     return pl.concat([each.unique() for each in ids]).drop_nulls().unique().sort()
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from whyrec.data import Corpus, column_name, to_five_stars
-from whyrec.data.corpus import EVENT_KINDS, EVENT_SCHEMA, REVIEW_SCHEMA
+from whyrec.data.corpus import EVENT_KINDS, EVENT_SCHEMA, REVIEW_SCHEMA, conform
 from whyrec.data.identity import customer_ids
 from whyrec.data.values.cells import cell_text, only
 from whyrec.data.values.ids import ANONYMOUS
@@ -36,8 +36,8 @@ def of_corpus(corpus: Corpus) -> PostedBatch:
     _refuse_anonymous(corpus.reviews["user"])
     held = corpus.withheld.drop_nulls("user").select("user", "item", status=pl.lit("pending"))
     cancelled = corpus.cancelled.with_columns(event=pl.lit("cancelled"), quantity=None)
-    events = [_typed(table, _EVENT_COLUMNS) for table in (corpus.events, cancelled)]
-    return PostedBatch(corpus.reviews, _typed(held, _STATUS_SCHEMA), pl.concat(events))
+    events = [conform(table, _EVENT_COLUMNS) for table in (corpus.events, cancelled)]
+    return PostedBatch(corpus.reviews, conform(held, _STATUS_SCHEMA), pl.concat(events))
 
 
 def of_events(rows: Sequence[PostedEvent]) -> PostedBatch:
@@ -48,7 +48,7 @@ def of_events(rows: Sequence[PostedEvent]) -> PostedBatch:
     nobody = table["user"].is_null() & table["order"].is_null()
     _refuse(nobody, "user", "an event needs a user, or a guest's order")
     return PostedBatch(
-        REVIEW_SCHEMA.to_frame(), _STATUS_SCHEMA.to_frame(), _typed(table, _EVENT_COLUMNS)
+        REVIEW_SCHEMA.to_frame(), _STATUS_SCHEMA.to_frame(), conform(table, _EVENT_COLUMNS)
     )
 
 
@@ -72,9 +72,9 @@ def of_reviews(rows: Sequence[PostedReview], scale: Scale) -> PostedBatch:
     _refuse(unknown, "status", "give published, pending or rejected")
     published = table.filter("is_review", pl.col("verdict").fill_null("published") == "published")
     return PostedBatch(
-        _typed(published, REVIEW_SCHEMA),
+        conform(published, REVIEW_SCHEMA),
         table.drop_nulls("verdict").select("user", "item", status="verdict"),
-        _typed(table.filter("is_event"), _EVENT_COLUMNS),
+        conform(table.filter("is_event"), _EVENT_COLUMNS),
     )
 
 
@@ -103,11 +103,6 @@ def _stars(rows: Sequence[PostedReview], scale: Scale) -> pl.Series:
     _refuse(wrong, "rating", f"this model's ratings go from {scale[0]:g} to {scale[1]:g}")
     thumbs = [(5.0 if r.rating else 1.0) if type(r.rating) is bool else None for r in rows]
     return stars.fill_null(pl.Series(thumbs, dtype=pl.Float64)).cast(pl.Float32)
-
-
-def _typed(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
-    absent = {name: pl.lit(None) for name in schema if name not in table}
-    return table.with_columns(**absent).select(schema.names()).cast(schema, strict=False)
 
 
 def _refuse_anonymous(users: pl.Series) -> None:

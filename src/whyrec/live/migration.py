@@ -13,7 +13,14 @@ import polars as pl
 from whyrec import progress
 from whyrec.data import latest_wins
 from whyrec.data.attributes import is_public
-from whyrec.data.corpus import ALIAS_SCHEMA, EVENT_SCHEMA, ITEM_SCHEMA, REVIEW_SCHEMA, Corpus
+from whyrec.data.corpus import (
+    ALIAS_SCHEMA,
+    EVENT_SCHEMA,
+    ITEM_SCHEMA,
+    REVIEW_SCHEMA,
+    Corpus,
+    conform,
+)
 from whyrec.data.identity import customer_ids, review_ids
 from whyrec.errors import StoreError
 from whyrec.live import training
@@ -71,13 +78,15 @@ def _converted(files: Mapping[str, Path], posted_items: Collection[str]) -> Snap
     items = _items(scan_table(files, "items").collect())
     listed = items.filter(~pl.col("item").is_in(list(posted_items))).select("item", alias="item")
     corpus = Corpus(
-        _as(REVIEW_SCHEMA, reviews.with_columns(review_ids(reviews))),
+        conform(reviews.with_columns(review_ids(reviews)), REVIEW_SCHEMA).with_columns(
+            reviews["row"]
+        ),
         items,
         scan_table(files, "graph").collect(),
         scan_table(files, "entity_names").collect(),
         manifest["report"],
-        events=_as(EVENT_SCHEMA, orders),
-        aliases=_as(ALIAS_SCHEMA, listed),
+        events=conform(orders, EVENT_SCHEMA),
+        aliases=conform(listed, ALIAS_SCHEMA),
         public_attributes=_public(items, manifest["report"]),
         spellings=users.filter(pl.col("user") != pl.col("written")),
     )
@@ -107,16 +116,8 @@ def _stored_model(
 def _items(old: pl.DataFrame) -> pl.DataFrame:
     """An attribute that was named like one of today's own columns becomes that column."""
     flags = pl.selectors.by_name("available", "published", require_all=False)
-    return _as(ITEM_SCHEMA, old.with_columns(flags.cast(pl.String).str.to_lowercase().is_in(_YES)))
-
-
-def _as(schema: pl.Schema, table: pl.DataFrame) -> pl.DataFrame:
-    """The schema's columns, null where the table lacks them, and then the table's others."""
-    typed = table.with_columns(
-        (pl.col(name) if name in table else pl.lit(None)).cast(kind, strict=False).alias(name)
-        for name, kind in schema.items()
-    )
-    return typed.select(pl.selectors.by_name(*schema), ~pl.selectors.by_name(*schema))
+    items = old.with_columns(flags.cast(pl.String).str.to_lowercase().is_in(_YES))
+    return conform(items, ITEM_SCHEMA).with_columns(items.drop(ITEM_SCHEMA, strict=False))
 
 
 def _public(items: pl.DataFrame, report: Mapping[str, Any]) -> tuple[str, ...]:

@@ -7,12 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from whyrec.data.corpus import REVIEW_SCHEMA
+from whyrec.data.corpus import REVIEW_SCHEMA, conform
 from whyrec.data.identity import author_key
 from whyrec.store.changes import Change
 from whyrec.text.aspects import Aspect
 from whyrec.text.features import to_mentions
-from whyrec.text.spans import SPAN_SCHEMA, conform, tag_reviews
+from whyrec.text.spans import SPAN_SCHEMA, tag_reviews
 
 # A longer sentence is not worth quoting, and would be copied for each of its many spans.
 LONGEST_QUOTE = 1_000
@@ -66,8 +66,8 @@ def standing_spans(
     `fitted` has the mentions of the reviews that have a `row`. The rest came from `changes`.
     """
     places = reviews.select("row", place=pl.int_range(pl.len()))
-    spans = conform(fitted).join(places, on="row", maintain_order="left")
-    spans = conform(spans.with_columns(row="place"))
+    spans = conform(fitted, SPAN_SCHEMA).join(places, on="row", maintain_order="left")
+    spans = conform(spans.with_columns(row="place"), SPAN_SCHEMA)
     if "stamp" not in reviews:
         return spans
     posted = reviews.select("stamp", place=pl.int_range(pl.len())).drop_nulls()
@@ -81,7 +81,7 @@ def _regroup(posts: Sequence[Change], aspects: Sequence[Aspect]) -> None:
     grouping = zlib.crc32(json.dumps([vars(aspect) for aspect in aspects]).encode())
     if stale := [post for post in posts if post.body.get("grouping") != grouping]:
         mentions = to_mentions(_unpacked(stale, "spans"), posted_reviews(stale), aspects)
-        _pack(conform(mentions), [post.body for post in stale], "mentions")
+        _pack(conform(mentions, SPAN_SCHEMA), [post.body for post in stale], "mentions")
         for post in stale:
             post.body["grouping"] = grouping
 

@@ -22,7 +22,7 @@ from whyrec.store.journal import Journal
 from whyrec.store.snapshot import Recipe
 from whyrec.text.aspects import AspectList, wanted_aspects
 from whyrec.text.features import MENTION_COLUMNS
-from whyrec.text.spans import spans_from_mentions
+from whyrec.text.imported_mentions import spans_from_mentions
 
 if TYPE_CHECKING:
     from whyrec.text.llm import Llm

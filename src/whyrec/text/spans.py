@@ -1,7 +1,7 @@
 """The first stage of reading: what each review says by itself, before any aspect is known."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from whyrec import progress
 from whyrec.cores import core_count
+from whyrec.data.corpus import conform
 from whyrec.data.messages import counted, warn
-from whyrec.errors import InputError
 from whyrec.text.language import LANGUAGES
 from whyrec.text.sentences import plain_text
 
@@ -35,16 +35,36 @@ SPAN_SCHEMA = pl.Schema(
     }
 )
 CHUNK_CHARACTERS = 200_000
-_SIGNS = {"positive": "1", "pos": "1", "neutral": "0", "neu": "0", "negative": "-1", "neg": "-1"}
 
 
-def tag_reviews(reviews: pl.DataFrame, *, cached: bool = True) -> pl.DataFrame:
-    """Run the tagger over a table's `title` and `text`. Gives `SPAN_SCHEMA`."""
-    return pl.concat([SPAN_SCHEMA.to_frame(), *tag_in_chunks(reviews, cached)], rechunk=False)
+def warn_of_other_languages(review_count: int) -> None:
+    if review_count:
+        warn(
+            f"{counted(review_count, 'review')} gave no verdicts or quotes, since whyrec reads "
+            "only English, German, Spanish, French, Dutch and Portuguese. Their stars still count."
+        )
 
 
-def tag_in_chunks(reviews: pl.DataFrame, cached: bool) -> Iterator[pl.DataFrame]:
-    """A few reviews at a time on each core, so that the tagger's own memory stays flat."""
+def tag_reviews(
+    reviews: pl.DataFrame,
+    *,
+    cached: bool = True,
+    on_other_languages: Callable[[int], None] = warn_of_other_languages,
+) -> pl.DataFrame:
+    """Run the tagger over a table's `title` and `text`. The result has `SPAN_SCHEMA`.
+
+    `on_other_languages` is given the number of reviews in languages that the tagger cannot read.
+    """
+    chunks = tag_in_chunks(reviews, cached, on_other_languages)
+    return pl.concat([SPAN_SCHEMA.to_frame(), *chunks], rechunk=False)
+
+
+def tag_in_chunks(
+    reviews: pl.DataFrame,
+    cached: bool,
+    on_other_languages: Callable[[int], None] = warn_of_other_languages,
+) -> Iterator[pl.DataFrame]:
+    """Tag a few reviews at a time on each core, so that memory does not grow with the table."""
     size = pl.sum_horizontal(pl.col("title", "text").str.len_bytes().cast(pl.Int64))
     written = (
         reviews.select("title", "text", size=size).with_row_index("row").filter(pl.col("size") > 0)
@@ -67,11 +87,7 @@ def tag_in_chunks(reviews: pl.DataFrame, cached: bool) -> Iterator[pl.DataFrame]
                 unread += left_out
                 yield spans
                 advance(finished)
-    if unread:
-        warn(
-            f"{counted(unread, 'review')} gave no verdicts or quotes, since whyrec reads only "
-            "English, German, Spanish, French, Dutch and Portuguese. Their stars still count."
-        )
+    on_other_languages(unread)
 
 
 def _tag_chunk(chunk: pl.DataFrame, cached: bool) -> tuple[pl.DataFrame, int]:
@@ -126,51 +142,6 @@ def _span_table(
             confidence=pl.col("percent_sure") / 100,
             relevance=pl.col("percent_relevant") / 100,
             language=pl.lit(pl.Series(LANGUAGES)).gather("language"),
-        )
+        ),
+        SPAN_SCHEMA,
     )
-
-
-def conform(table: pl.DataFrame) -> pl.DataFrame:
-    """The table's `SPAN_SCHEMA` columns, with nulls for those that it lacks."""
-    return table.select(
-        (pl.col(name) if name in table.columns else pl.lit(None)).cast(kind).alias(name)
-        for name, kind in SPAN_SCHEMA.items()
-    )
-
-
-def spans_from_mentions(mentions: pl.DataFrame, reviews: pl.DataFrame) -> pl.DataFrame:
-    """Take a caller's own mentions table. Mentions of other reviews than these are left."""
-    if not {"term", "aspect"} & set(mentions.columns):
-        raise InputError("The mentions table needs a 'term' or an 'aspect' column.")
-    sentiment = _sentiments(mentions["sentiment"])
-    numbers = [
-        pl.col(c).cast(SPAN_SCHEMA[c], strict=False)
-        for c in ("start", "end", "confidence", "opinion_start", "opinion_end", "relevance")
-        if c in mentions.columns
-    ]
-    mentions = mentions.with_columns(sentiment, *numbers).drop("row", "stretch", strict=False)
-    # An anonymous review has no pair to be known by, so its row in the input stands in.
-    stand_in = pl.when(pl.col("user").is_null()).then(pl.col("review").cast(pl.Int64, strict=False))
-    rows = reviews.select("user", "item", stand_in=stand_in).with_row_index("row")
-    mentions = mentions.with_columns(
-        stand_in=stand_in if "review" in mentions.columns else pl.lit(None, pl.Int64)
-    )
-    matched = mentions.join(
-        rows, on=["user", "item", "stand_in"], nulls_equal=True, maintain_order="left"
-    )
-    if matched.is_empty() and not mentions.is_empty():
-        raise InputError("No user and item in the mentions table match those of a review.")
-    return conform(matched.sort("row", maintain_order=True))
-
-
-def _sentiments(given: pl.Series) -> pl.Series:
-    signs = given
-    if not given.dtype.is_numeric():
-        signs = given.cast(pl.String).str.strip_chars().str.to_lowercase().replace(_SIGNS)
-    signs = signs.cast(pl.Float64, strict=False)
-    if (wrong := ~signs.is_in([-1.0, 0.0, 1.0]).fill_null(False)).any():
-        row = wrong.arg_true()[0]
-        raise InputError(
-            f"A mention's sentiment must be -1, 0 or 1, but row {row + 1} has {given[row]!r}."
-        )
-    return signs

@@ -5,7 +5,7 @@ export const sheet = new CSSStyleSheet();
 
 sheet.replaceSync(`
 :host {
-  display: block; container-type: inline-size; overflow-wrap: anywhere;
+  display: block; margin-block: 1.5em; container-type: inline-size; overflow-wrap: anywhere;
   --line: color-mix(in srgb, currentColor 20%, transparent);
   --praise: var(--whyrec-praise, color-mix(in srgb, currentColor 45%, #009e86));
   --complaint: var(--whyrec-complaint, color-mix(in srgb, currentColor 45%, #e85a1a));

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from whyrec.data.corpus import conform
 from whyrec.data.messages import counted, warn
 from whyrec.errors import EndpointError
 from whyrec.text.aspects import Aspect, common_aspects
@@ -18,7 +19,7 @@ from whyrec.text.llm.merging import merge_names
 from whyrec.text.llm.settings import DEFAULT_SAMPLE, SMALLEST_BUDGET, LlmSettings
 from whyrec.text.llm.survey import Survey, check_cost
 from whyrec.text.sentences import plain_text
-from whyrec.text.spans import SPAN_SCHEMA, conform, tag_reviews
+from whyrec.text.spans import SPAN_SCHEMA, tag_reviews
 
 ROWS_SHOWN = 5
 
@@ -60,7 +61,7 @@ def run_chain(
         {"key": pl.String} | {name: SPAN_SCHEMA[name] for name in Span._fields},
         orient="row",
     )
-    spans = conform(rows.join(found, on="key", maintain_order="left_right"))
+    spans = conform(rows.join(found, on="key", maintain_order="left_right"), SPAN_SCHEMA)
     if len(failed):
         tagged = _tagged(reviews, failed["row"], wanted or [Aspect(name) for name in aspects])
         spans = pl.concat([spans, tagged]).sort("row", maintain_order=True)
@@ -145,4 +146,4 @@ def _label_the_rest(
 
 def _tagged(reviews: pl.DataFrame, rows: pl.Series, aspects: Sequence[Aspect]) -> pl.DataFrame:
     mentions = learn_features(tag_reviews(reviews[rows]), reviews[rows], aspects).mentions
-    return conform(mentions.with_columns(row=rows.gather(mentions["row"])))
+    return conform(mentions.with_columns(row=rows.gather(mentions["row"])), SPAN_SCHEMA)
