@@ -87,6 +87,22 @@ print(double(21))
     assert list(homeless.rglob("kernel.double*.nbc"))
 
 
+def test_machine_code_from_an_earlier_release_is_passed_over(tmp_path):
+    source = """
+from typing import NamedTuple
+from whyrec.compiling import compiled
+class {0}(NamedTuple):
+    size: int
+@compiled()
+def double(given): return 2 * given.size
+print(double({0}(21)))
+"""
+    for name in ("Earlier", "Later"):
+        (tmp_path / "kernel.py").write_text(source.format(name))
+        script = f"import sys; sys.path.append({str(tmp_path)!r}); import kernel"
+        assert python(script).strip() == b"42"
+
+
 @posix_only
 def test_the_tagger_runs_quietly_without_a_home_and_without_telemetry(homeless, monkeypatch):
     # With its telemetry on, ONNX Runtime warns here that it cannot store a device id.

@@ -1,8 +1,10 @@
 """The one way in which whyrec compiles a function with Numba."""
 
 import os
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -24,6 +26,9 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         _choose_cache_folder()
+        # Numba names its cache files after the function, and unpickles one before it checks that
+        # it is current. A file left by an earlier release could name a class that is gone.
+        function.__qualname__ += f"_{_checksum(function.__code__.co_filename):08x}"
         kernel = numba.njit(**{"nogil": True, **options})(function)
         if not _config.DISABLE_JIT:
             with suppress(RuntimeError):
@@ -31,6 +36,11 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
         return cast(Function, kernel)
 
     return decorate
+
+
+@cache
+def _checksum(source_file: str) -> int:
+    return zlib.crc32(Path(source_file).read_bytes())
 
 
 def _choose_cache_folder() -> None:

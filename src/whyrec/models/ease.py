@@ -40,8 +40,8 @@ class Ease(Model[EaseSettings]):
         def trial(rest: TrainingData, tried: EaseSettings) -> Callable[[Histories], Scores]:
             return cls._solve(rest, tried, min(tried.dense_items, TRIAL_ITEMS)).score
 
-        ladders = {"penalty": PENALTIES}
-        settings = choose_unset(settings, ladders, data, trial, run.seed)
+        grid = {"penalty": PENALTIES}
+        settings = choose_unset(settings, grid, data, trial, run.seed)
         return cls._solve(data, settings, settings.dense_items)
 
     @classmethod

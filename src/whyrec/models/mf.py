@@ -27,7 +27,7 @@ RATINGS_PENALTY = 10.0
 # More dimensions rank a large catalogue better, but hardly move the best penalty and confidence.
 SEARCH_DIMENSIONS, MOST_DIMENSIONS = 128, 512
 ITEMS_A_DIMENSION, MOST_NUMBERS = 20, 64_000_000
-# The best L2 grows about so with the confidence, which lets each be searched for by itself.
+# The best L2 penalty grows with about this power of the confidence, so each is searched alone.
 PENALTY_POWER = 0.75
 
 

@@ -69,7 +69,7 @@ class PopularSettings(Settings):
 
 class TrendingSettings(PopularSettings):
     half_life_days: float | None = Field(default=None, ge=0)
-    """Unset, it is the one that best foretells the latest training rows."""
+    """Unset, it is the one that best predicts the latest training rows."""
 
 
 class Popular(Model[PopularSettings]):

@@ -70,44 +70,45 @@ def slices(data: TrainingData, seed: int) -> Slices:
 
 def choose_unset(
     settings: SettingsT,
-    ladders: Mapping[str, Sequence[object]],
+    grid: Mapping[str, Sequence[object]],
     data: TrainingData | Slices,
     fit: Fit[SettingsT],
     seed: int,
 ) -> SettingsT:
-    """Give each setting that is None a value from its ladder of ordered values.
+    """Give each setting that is None a value from its ordered values in `grid`.
 
-    The search starts mid-ladder, and climbs while a step raises NDCG's geometric mean over the
-    slices. `fit` gets a slice's training rows and whole settings, and returns the model's `score`.
+    This is a coordinate search. It starts in the middle of the grid, and steps on while that raises
+    NDCG's geometric mean over the slices. `fit` gets a slice's training rows and complete settings,
+    and returns the model's `score`.
     """
-    names = [name for name in ladders if getattr(settings, name) is None]
+    names = [name for name in grid if getattr(settings, name) is None]
     if not names:
         return settings
     parts = slices(data, seed) if isinstance(data, TrainingData) else data
 
-    def at(rungs: tuple[int, ...]) -> SettingsT:
-        values = {name: ladders[name][rung] for name, rung in zip(names, rungs, strict=True)}
+    def at(indices: tuple[int, ...]) -> SettingsT:
+        values = {name: grid[name][index] for name, index in zip(names, indices, strict=True)}
         return settings.model_copy(update=values)
 
     @cache
-    def merit(rungs: tuple[int, ...]) -> float:
+    def objective(indices: tuple[int, ...]) -> float:
         total = 0.0
         for rest, held_out in parts.values():
             with progress.shown_by(None):
-                ndcg = validate(fit(rest, at(rungs)), rest.histories, held_out, rest.item_count)
+                ndcg = validate(fit(rest, at(indices)), rest.histories, held_out, rest.item_count)
             total += math.log(ndcg + 1e-6)
         advance(1)
         return total
 
-    best, previous = tuple(len(ladders[name]) // 2 for name in names), None
+    best, previous = tuple(len(grid[name]) // 2 for name in names), None
     with progress.task(f"Choosing {' and '.join(names)}") as advance:
         while best != previous:
             previous = best
             for axis, name in enumerate(names):
                 for step in (1, -1):
-                    while 0 <= best[axis] + step < len(ladders[name]):
+                    while 0 <= best[axis] + step < len(grid[name]):
                         moved = (*best[:axis], best[axis] + step, *best[axis + 1 :])
-                        if merit(moved) <= merit(best):
+                        if objective(moved) <= objective(best):
                             break
                         best = moved
     return at(best)

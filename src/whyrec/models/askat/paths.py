@@ -112,7 +112,7 @@ class StoredGraph:
 
     def _opinions(self, history: Histories) -> dict[tuple[int, int], _Opinion]:
         """By item and entity."""
-        if history.edited:  # such a history is folded in, and its opinions play no part
+        if history.edited:  # A changed history is folded in, and its opinions play no part.
             return {}
         user = int(history.users[0])
         entries = self._entries("opinion", user, "items", "entities", "sentiments")

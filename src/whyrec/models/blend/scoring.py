@@ -20,7 +20,7 @@ TAIL_GAP = 2.0
 
 
 class Scored(NamedTuple):
-    """The working of some users' scores. Unless said, arrays end in `[user, candidate]`."""
+    """Some users' scores, with the values that led to them. Unless said, arrays end in `[user, candidate]`."""
 
     histories: Histories
     sources: Sources

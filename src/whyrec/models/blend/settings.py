@@ -1,4 +1,4 @@
-"""What can be set. The defaults serve every corpus that we have measured."""
+"""The settings of `blend`."""
 
 from typing import Annotated, Literal
 

@@ -26,7 +26,7 @@ _NEGLIGIBLE = 0.01
 
 
 class ShopStatistics(NamedTuple):
-    """What a history is measured against."""
+    """Facts about the whole shop, against which each history is measured."""
 
     calendar: NDArray[np.float64]
     """Evenly spaced quantiles of the shop's days. The last is the present."""

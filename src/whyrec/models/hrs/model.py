@@ -25,7 +25,7 @@ THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 1.0)
 WEIGHTS = (0.125, 0.25, 0.5, 1.0, 2.0)
 # The most that the factorisation adds where it only breaks ties.
 TIE_BREAK = 1e-5
-# A sentence is about a feature if it has a noun that is this like its label.
+# A sentence is about a feature if it has a noun at least this similar to its label.
 QUOTED_SIMILARITY = 0.9
 _STARS = FactorSettings(feedback="ratings", dimensions=16)
 
