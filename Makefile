@@ -39,6 +39,7 @@ firefox-check: .venv/test
 
 bench: .venv/benchmarks
 	$(BIN)/python -m benchmarks.tagger_speed $(DATA)/instruments/reviews.parquet
+	$(BIN)/python -m benchmarks.interfaces $(DATA)
 	$(BIN)/python -m benchmarks.speed $(DATA)
 	$(BIN)/python -m benchmarks.search $(DATA)
 	$(BIN)/python -m benchmarks.sagcn_speed $(DATA) --to-best

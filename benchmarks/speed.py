@@ -1,8 +1,8 @@
-"""Time whyrec through Python, the command line and HTTP, with each peer in the same run.
+"""Time starting, fitting and bulk lists, with each peer in the same run.
 
     python -m benchmarks.speed DATA [PART ...]
 
-The parts are interfaces, start, fit, lists, scale, shop, journal and text.
+The parts are start, serve, fit, lists, scale, shop, journal and text.
 The last takes the longest.
 """
 
@@ -11,16 +11,15 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import polars as pl
 
 import whyrec
 from benchmarks import synthetic
+from benchmarks.timing import WHYREC, process, seconds, show
 from whyrec.recommender.fitting import prepare
 
-WHYREC = [sys.executable, "-m", "whyrec"]
 # The peer's whole job, as a user would write it: load the factors, rank, write the same table.
 IMPLICIT_LISTS = """
 import sys, numpy as np, polars as pl, scipy.sparse, threadpoolctl
@@ -32,33 +31,6 @@ users = np.arange(seen.shape[0])
 items, scores = model.recommend(users, seen, N=20)
 pl.DataFrame({"user": users.repeat(20), "item": items.ravel(), "score": scores.ravel()}).write_parquet(f"{folder}/peer.parquet")
 """  # noqa: E501
-
-
-# A child's peak memory starts at its parent's, so a small process starts and measures each one.
-MEASURE = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20)
-"""
-
-
-def process(*command, repeats=1):
-    """The least seconds, and the peak memory in GB, of a whole process."""
-    measured = [sys.executable, "-c", MEASURE, *map(str, command)]
-    return min(tuple(map(float, subprocess.check_output(measured).split())) for _ in range(repeats))
-
-
-def seconds(work):
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
-def show(name, took, memory=None, note=""):
-    print(
-        f"{name:58}{took:9.4g} s" + (f"{memory:6.2f} GB" if memory else " " * 9), note, flush=True
-    )
 
 
 def als(seen, **settings):
@@ -78,48 +50,22 @@ def seen_matrix(reviews):
     return csr_matrix(data.histories.matrix(data.item_count))
 
 
-def interfaces(data, work):
-    for name, source in (
-        ("magazines", data / "raw/Magazine_Subscriptions_5.json.gz"),
-        ("steam", data / "steam"),
-    ):
-        folder = work / name
-        show(f"{name}: whyrec inspect", *process(*WHYREC, "inspect", source))
-        process(*WHYREC, "extract", source, "--out", work / "mentions.parquet")
-        show(
-            f"{name}: whyrec fit, text already read",
-            *process(*WHYREC, "fit", source, "--out", folder),
-        )
-        show(f"{name}: whyrec.load", seconds(lambda folder=folder: whyrec.load(folder)))
-        model = whyrec.load(folder)
-        model.warm()
-        users, items = model.users[:300], model.catalogue.ids[:100]
-        calls = {
-            "recommend": [(model.recommend, user) for user in users],
-            "together": [(model.together, pair) for pair in itertools.pairwise(items)],
-            "rerank": [(model.rerank, user, items[:20]) for user in users],
-            "similar": [(model.similar, item) for item in items],
-            "explain": [(model.explain, *pair) for pair in zip(users, items, strict=False)],
-            "item": [(model.item, item) for item in items],
-        }
-        for verb, each in calls.items():
-            show(
-                f"{name}: model.{verb}",
-                sum(seconds(lambda c=c: c[0](*c[1:])) for c in each) / len(each),
-            )
-        for verb in ("similar", "together", "item"):
-            show(f"{name}: whyrec {verb}", *process(*WHYREC, verb, folder, items[0], repeats=2))
-        subprocess.run([sys.executable, "-m", "benchmarks.serving", folder], check=True)
+def steam(data, work):
+    if not (work / "steam").exists():
+        process(*WHYREC, "fit", data / "steam", "--out", work / "steam")
+    return work / "steam"
 
 
 def start(data, work):
-    if not (work / "steam").exists():
-        process(*WHYREC, "fit", data / "steam", "--out", work / "steam")
     peer, memory = process(sys.executable, "-c", "import polars, numpy", repeats=7)
     show("python -c 'import polars, numpy'", peer, memory)
-    for arguments in (["--help"], ["recommend", work / "steam", "--user", "u100"]):
+    for arguments in (["--help"], ["recommend", steam(data, work), "--user", "u100"]):
         took, memory = process(*WHYREC, *arguments, repeats=7)
         show(f"whyrec {arguments[0]}", took, memory, f"{took / peer:.2f}x the time")
+
+
+def serve(data, work):
+    subprocess.run([sys.executable, "-m", "benchmarks.serving", steam(data, work)], check=True)
 
 
 def fit(data, work):
@@ -212,9 +158,7 @@ def text(data, work):
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part for part in (interfaces, start, fit, lists, scale, shop, journal, text)
-    }
+    parts = {part.__name__: part for part in (start, serve, fit, lists, scale, shop, journal, text)}
     with tempfile.TemporaryDirectory() as scratch:
         for part in sys.argv[2:] or parts:
             parts[part](Path(sys.argv[1]), Path(scratch))
