@@ -102,7 +102,7 @@ def test_a_short_row_is_kept_and_placed(saved):
         ('user,item,text\na,1,"open\nb,2,ok\n', "row 2: a quoted cell does not end"),
         ('{"user": 1, "item": 1}\n\n{"user": 2, "it', "row 3, character 13: not valid JSON"),
         ('{"user": 1, "item": 1}\n[2, 3]\n', "row 2: expected a record"),
-        ("user,item\na,été à Nîmes\n".encode() + b"b,\xe9\n", "row 3: this is not utf-8"),
+        ("user,item\na,é\n".encode() + b"b,\xe9\n", "row 3: this is not utf-8"),
         ("<?xml version='1.0'?>\n<feed></feed>", "is XML"),
         (gzip.compress(b"user,item\n" + b"a,1\n" * 999)[:-12], "truncated or damaged gzip"),
         (b"PAR1 and no more", "truncated or damaged Parquet"),

@@ -109,7 +109,7 @@ def test_windows_1252_needs_no_flag(saved):
     assert_is_the_table(saved(CSV.encode("cp1252")))
 
 
-@pytest.mark.parametrize("text", ["It’s good", "£5", "Très bon, pour 5 €"])
+@pytest.mark.parametrize("text", ["It’s good", "Good value at £5", "Très bon, pour 5 €"])
 def test_a_lone_western_accent_needs_no_flag(text, saved):
     path = saved(f'user,item,text\na,1,"{text}"\n'.encode("cp1252"))
     assert read_corpus(path).reviews["text"][0] == text

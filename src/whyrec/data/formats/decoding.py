@@ -49,6 +49,10 @@ def _detect(name: str, data: bytes) -> str:
     # Rows of plain ASCII would drown the few bytes that tell one encoding from another.
     rows = io.BytesIO(data)
     sample = rows.readline() + b"".join(row for row in rows if not row.isascii() or 0 in row)
+    # chardet takes UTF-8 with one bad byte for Windows-1252, which would garble all its accents.
+    text = sample[:_CHUNK].decode(errors="replace")
+    if 0 < 2 * text.count("\ufffd") <= sum(not letter.isascii() for letter in text):
+        return "utf-8"
     encoding = chardet.detect(
         sample, compat_names=False, include_encodings=_READ + _SUGGESTED, no_match_encoding=None
     )["encoding"]
