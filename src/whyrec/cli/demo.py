@@ -69,7 +69,7 @@ def _serve(model: "whyrec.Recommender", port: int, users: list[str]) -> None:
     import webbrowser
     from tempfile import TemporaryDirectory
 
-    from whyrec.server.showroom import serve_with_storefront
+    from whyrec.server.demo import serve_with_storefront
 
     def show(url: str, storefront_url: str) -> None:
         print_addresses(url, storefront_url)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option, Typer
 
-from whyrec.cli.experiments import (
+from whyrec.cli.evaluation_options import (
     OUTPUT,
     Html,
     SplitOptions,

@@ -43,7 +43,8 @@ def fit(
     started = time.monotonic()
     check_writable(out)
     given = dict(pairs(settings, "--set"))
-    asked = model_class(model).settings_class.parse(given)  # a slip is refused before the reading
+    # A mistyped setting is refused before any file is read.
+    asked = model_class(model).settings_class.parse(given)
     corpus = inputs.read()
     say_read(corpus.report)
     fitted = whyrec.fit(

@@ -40,8 +40,8 @@ class FilterOptions(OptionGroup):
     def arguments(self) -> dict[str, Any]:
         return {"where": self.where, "only": self.only or None, "exclude": self.exclude or ()}
 
-    def warn_of_slips(self, model: "whyrec.Recommender", items: Sequence[str] = ()) -> None:
-        """These are no error to a program, but at a terminal they are usually typing mistakes."""
+    def warn_of_unknown(self, model: "whyrec.Recommender", items: Sequence[str] = ()) -> None:
+        """Warn of unknown ids. The library accepts them, but typed ones are usually mistakes."""
         for name, value in model.catalogue.offers.unknown_values(self.where or ()):
             print_warning(f"No item has {name} {value!r}.")
         if unknown := model.unknown_items([*items, *(self.only or ()), *(self.exclude or ())]):
@@ -112,7 +112,7 @@ def recommend(
         language=language,
         **filters.arguments(),
     )
-    filters.warn_of_slips(model)
+    filters.warn_of_unknown(model)
     for wish in result.unmatched:
         print_warning(f"No review or description speaks of {wish!r}.")
     _show(f"For the need “{need}”" if need else cards.heading_for(result), result, as_json)
@@ -135,7 +135,7 @@ def together(
     result = model.together(
         items, k, user=user, offset=offset, language=language, **filters.arguments()
     )
-    filters.warn_of_slips(model, items)
+    filters.warn_of_unknown(model, items)
     _show("To go with the cart", result, as_json)
 
 
@@ -152,7 +152,7 @@ def rerank(
     """Put your own list of items in the best order for a customer."""
     model = whyrec.load(folder)
     result = model.rerank(user, items, language=language, **filters.arguments())
-    filters.warn_of_slips(model)
+    filters.warn_of_unknown(model)
     _show(cards.heading_for(result), result, as_json)
 
 
@@ -171,7 +171,7 @@ def similar(
     """List the items that are most like one item."""
     model, item = whyrec.load(folder), _one_item(item, named)
     result = model.similar(item, k, offset=offset, language=language, **filters.arguments())
-    filters.warn_of_slips(model)
+    filters.warn_of_unknown(model)
     _show(f"Like {model.catalogue.name(model.catalogue.place(item))}", result, as_json)
 
 
@@ -242,7 +242,7 @@ def _write_everyones_lists(
     check_output(output)
     model = whyrec.load(folder)
     lists = model.recommend_all(k, **options, **filters.arguments())
-    filters.warn_of_slips(model)
+    filters.warn_of_unknown(model)
     write_table(quotes_as_json(lists) if output.suffix.lower() == ".csv" else lists, output)
     return len(lists)
 

@@ -64,7 +64,7 @@ def serve(
     keep_days: Annotated[
         int, _measuring_option(min=0, max=3650, help="How long to keep served lists and clicks.")
     ] = 90,
-    # It does nothing, and is accepted so that start scripts which give it still run.
+    # This option has no effect. Start scripts that were written for 0.1.0 may pass it.
     warm_seconds: Annotated[float, Option(hidden=True)] = 0,
 ) -> None:
     """Serve a model over HTTP, with a web page. It learns from posted reviews as it runs."""
@@ -81,7 +81,7 @@ def serve(
         workers=workers,
         public_key=public_key,
         allowed_origins=allow_origin or (),
-        # It has no flag, since other users of a machine can read a command line.
+        # The secret has no flag, since other users of a machine can read a command line.
         signing_secret=os.environ.get("WHYREC_SIGNING_SECRET") or None,
         rate_limit=rate_limit,
         trusted_proxies=trust_proxy or (),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from whyrec.cli.experiments import (
+from whyrec.cli.evaluation_options import (
     Html,
     SplitOptions,
     Table,

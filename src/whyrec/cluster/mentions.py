@@ -65,7 +65,7 @@ def _input_files(reviews: PathName | Sequence[PathName], out: PathName) -> list[
 def _aspects(
     job: Job, slices: list[Slice], counts: list[int], wanted: list[Aspect] | None
 ) -> list[Aspect]:
-    """Learnt from the very spans that one machine would sample: every n-th of them all."""
+    """Learn the aspects from every n-th span, which is the sample that one machine would take."""
     stride = sample_stride(sum(counts))
     starts = zip(slices, accumulate(counts, initial=0), strict=False)
     job.map("Sampling", _sample, [(each, stride, -before % stride) for each, before in starts])

@@ -49,7 +49,8 @@ def read_activity(
 ) -> ReviewsAndEvents:
     """This empties `files` as it goes, so that each file's text can leave memory once read."""
     check_columns(files, options)
-    # Reviews settle how customers are named. A table that names them in two ways joins the rest.
+    # Customers keep the ids that the reviews use. A table with both ids and e-mail addresses is
+    # read early, since it links files that have only one of the two.
     files.sort(
         key=lambda file: (
             not file.holds_reviews,
@@ -129,7 +130,7 @@ def _with_ids(
     if file.candidates["user"]:
         ids["user"], labels["user"] = customers.read(file.table, file.candidates["user"])
     ids["item"], labels["item"] = products.read(file.table, file.candidates["item"])
-    # With a catalogue, ids that match nothing are pointed out against that.
+    # With a catalogue, unmatched ids are reported when they are compared with it.
     if not file.holds_reviews:
         for role in ("user",) if len(products.listed) else ("user", "item"):
             warn_if_disjoint(ids[role].alias(role), table.name, earlier[role], "the other files")

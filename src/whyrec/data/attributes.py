@@ -107,7 +107,7 @@ def read_attribute(table: RawTable, column: str) -> pl.Series:
         if 2 * years.count() > text.count():
             return years
     is_price = bool(re.search(r"(^|_)price$", words))
-    # Of a range of prices, the lowest.
+    # A range of prices is read as its lowest price.
     amounts = (
         text.str.replace(r"(?i)^free\b.*", "0").str.replace(" [-–] .*", "") if is_price else text
     )

@@ -35,7 +35,7 @@ def without_repeats(files: Sequence[pl.DataFrame], omissions: Omissions) -> pl.D
 
 def _in_first_file(lines: pl.DataFrame, column: str, can_match: pl.Expr) -> pl.DataFrame:
     key = ["user", "item", "event", column]
-    # Hashes find the few candidates cheaply. The values themselves then decide.
+    # Hashing finds the few possible repeats cheaply. Only those are compared in full.
     numbered = lines.with_row_index("row")
     rivals = numbered.filter(can_match, pl.struct(key).hash().is_duplicated())
     is_later = pl.col("file") > pl.col("file").min().over(key)
@@ -65,7 +65,8 @@ def settled(lines: pl.DataFrame, omissions: Omissions) -> tuple[pl.DataFrame, pl
     whole_orders = undoing.filter(pl.col("item").is_null())
     left = dict.fromkeys(bought.join(whole_orders, on="order", how="semi")["row"], 0.0)
     undoing = undoing.drop_nulls("item")
-    # A line undoes its own order if there is one, then its twin, then what was last bought.
+    # A return is matched first to its own order, then to an identical purchase, and last to the
+    # customer's latest purchase of the item.
     for key, which in (
         (["order", "item"], pl.lit(True)),
         (["user", "item", "time"], pl.col("order").is_null()),

@@ -156,7 +156,7 @@ def _with_order_details(table: RawTable) -> RawTable:
     elif not frame["id"].drop_nulls().is_unique().all() and "event" not in frame:
         # An id that several lines share is their order's.
         return _with_order_details(replace(table, frame=frame.with_columns(order="id", id=order)))
-    # A guest's visit is the nearest thing to their basket.
+    # A guest has no customer id, so their session id stands in for the order's.
     visit = pl.when(pl.col("user").is_null()).then("session")
     return replace(table, frame=frame.with_columns(order.fill_null(visit)))
 
@@ -168,7 +168,7 @@ def _kind_of_file(table: RawTable) -> str:
     hints = (words.removesuffix("s"), plain_words(table.labels.get("time", "")).removesuffix(" at"))
     kinds = (kind for kind in map(statuses.event_kind, hints) if kind != "unknown")
     kind = next(kinds, "purchase")
-    # Lines with order numbers in baskets.csv were bought.
+    # Rows with order numbers are purchases, even in a file called baskets.csv.
     return "purchase" if kind == "cart" and "order" in table.labels else kind
 
 

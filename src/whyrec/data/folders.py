@@ -37,7 +37,7 @@ def activity_files(
         interactions = beside.get("interactions") if interactions is None else interactions
     if reviews is not None:
         found += _read(reviews, options, as_reviews=True)
-        # Orders keep their times when the reviews go without.
+        # Leaving out the reviews' time column does not leave out the orders'.
         if options.columns.get("time") == "":
             options = replace(
                 options, columns={r: h for r, h in options.columns.items() if r != "time"}
@@ -51,7 +51,7 @@ def activity_files(
     files = []
     for file, kind in zip(found, kinds, strict=True):
         path = Path(file.table.name)
-        # A file that the caller named is never passed over: they must hear what it lacks.
+        # A file that the caller named is never skipped, so that they get an error about it.
         if kind == "activity" or (kind == "unused" and path in named):
             files.append(file)
         elif kind == "unused":
@@ -97,7 +97,7 @@ def _told_by_columns(file: ActivityFile) -> str:
     table, found = file.table, file.candidates
     if not os.path.isfile(table.name):  # noqa: PTH113 - Path.is_file raises on a very long name.
         return "activity"
-    # A book has an author too.
+    # An "author" column does not make a file reviews: a catalogue of books has one.
     has_user = any(header_key(header) != "author" for header in found["user"])
     has_basket = found["order"] or found["session"]
     if not has_user and not has_basket:

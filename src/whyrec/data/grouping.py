@@ -37,7 +37,7 @@ def grouped(
     chief = joining_column(table, of_products or headers, used)
     ids = ids.select(read_ids(table, chief), pl.exclude(chief))
 
-    # Where the chief id is missing, another row with one of this row's ids may have it.
+    # A row that lacks the main id takes it from another row that shares one of its ids.
     own = ids[chief]
     others = [cells for cells in ids.drop(chief) if id_kind(cells.name) not in ("title", "word")]
     for cells in others:

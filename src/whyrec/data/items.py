@@ -75,7 +75,8 @@ class ItemsFile:
         frame = self._table.frame
         for name in self._table.find(PRICE_NAMES):
             if name.endswith("_price") and as_text(frame[name]).equals(as_text(frame["price"])):
-                self._hidden.add(name)  # It is shown once, as `price`.
+                # `price` is a copy of this column, and no card should show both.
+                self._hidden.add(name)
         self._names_products = any(each.has_variant_rows for each in prepared)
         self.name = self._table.name
 

@@ -73,7 +73,8 @@ class ProductIds:
                 column = only(column, first.is_null())
             listed = self.listed.filter(kind=kind)
             yield column, listed
-            # A number finds only its own kind, unless it is the column that fits the catalogue.
+            # The product id 45 and the SKU 45 may be different products. So a number is looked up
+            # only among ids of its own kind, unless its column is the one that joins the catalogue.
             words = only(column, column.str.contains(r"\D"))
             yield column if is_first else words, self.listed
             yield column, self.learnt.filter(kind=kind)

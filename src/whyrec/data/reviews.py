@@ -138,7 +138,7 @@ def latest_wins(reviews: pl.DataFrame) -> pl.DataFrame:
     The latest time wins, then the last row. A row with no time replaces the rows above it.
     """
     pair = ["user", "item"]
-    # Hashes find the few candidates cheaply. The ids themselves then decide.
+    # Hashing finds the few possible repeats cheaply. Only those are compared by id.
     repeated = pl.struct(pair).hash().is_duplicated() & pl.col("user").is_not_null()
     time = pl.col("time").cast(pl.Int64) if "time" in reviews.columns else pl.lit(None, pl.Int64)
     rivals = reviews.select(*pair, time=time).with_row_index("row").filter(repeated)

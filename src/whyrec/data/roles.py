@@ -17,7 +17,7 @@ from whyrec.errors import InputError
 
 REVIEW_ROLES = ("user", "item", "rating", "time", "title", "text")
 EVENT_ROLES = ("user", "item", "time", "order", "quantity", "price", "id")
-# Several columns may bear on each of these at once. Naming one sets the others aside.
+# Each of these roles can have several columns. If the caller names one, only that one is used.
 STATUS_ROLES = {
     "status": ("review_status", statuses.MODERATION_COLUMNS),
     "event": ("event", statuses.EVENT_COLUMNS | statuses.PERHAPS_EVENT_COLUMNS),

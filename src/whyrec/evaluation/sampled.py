@@ -14,7 +14,7 @@ from whyrec.ranking.topk import BLOCK_SCORES, Scores, hide
 
 
 class SampledCases:
-    """The same cases for every entrant."""
+    """Each user's test item and sampled negatives, drawn once for all entrants."""
 
     def __init__(self, holdout: Holdout, negatives: int, most_users: int | None, seed: int) -> None:
         self.holdout = holdout

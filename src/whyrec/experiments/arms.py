@@ -34,7 +34,7 @@ class Experiment:
         return f"{100 * self.share:g}% to {self._other}"
 
     def arm_of(self, owner: int) -> Arm:
-        """The same in every process. Each other model draws its own customers."""
+        """The customer's arm, by a hash of them and the other model. Every process agrees."""
         position = digest(f"{self._other} {owner}") % 2**64 / 2**64
         return "other" if position < self.share else "main"
 

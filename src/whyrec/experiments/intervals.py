@@ -48,7 +48,7 @@ class Ratio(NamedTuple):
 
     @property
     def variance(self) -> float:
-        """Of `ratio`, by the delta method."""
+        """The variance of `ratio`, by the delta method."""
         residuals = self.successes - self.ratio * self.trials
         correction = self.customers / (self.customers - 1)
         return float(correction * np.square(residuals).sum() / self.trials.sum() ** 2)

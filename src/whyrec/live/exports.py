@@ -55,7 +55,7 @@ def with_dropped_products(export: Corpus, old: Corpus, posted: Collection[str] =
         return export
     rows = dropped.select(item="alias", title="title", published=False)
     others = export.items.join(rows, on="item", how="anti", maintain_order="left")
-    # They stay listed, so that the next export finds them missing too.
+    # They stay in the list of exported products, so that the next export also sees them as gone.
     aliases = rows.select("item", alias="item")
     return replace(
         export,

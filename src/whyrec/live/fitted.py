@@ -53,7 +53,7 @@ class FittedRows:
         return self._part(reviews, events, users)
 
     def of_items(self, items: Collection[str], *, with_text: bool = True) -> Corpus:
-        """It has no events."""
+        """These products' reviews, as a corpus with no events."""
         reviews = self._reviews(with_text).filter(pl.col("item").is_in(list(items)))
         return self._part(reviews, self._events.clear(), reviews["user"].to_list())
 

@@ -33,14 +33,15 @@ def store_item_changes(live: LiveState, rows: Sequence[ItemChange]) -> None:
                 own = catalogue.variants.filter(item=product)["variant"]
                 values |= {(each, name): None for each in own}
         if row.available and variant is None:
-            # The shop says that the product is back, so some size of it must be.
+            # A product that is back in stock needs a variant in stock, so its sold-out ones return.
             values |= {(each, "available"): True for each in sold_out.get(product, ())}
     if len({*schema, *(name for _, name in values)}) > max(MOST_ATTRIBUTES, len(schema)):
         raise InputError(f"That would give the items more than {MOST_ATTRIBUTES} attributes.")
 
     fields = list(values)
     exported = dict(zip(fields, values_of(live.snapshot.data.corpus, fields), strict=True))
-    # After a refit the fitted value is an earlier post's, whose note still has the file's value.
+    # After a refit the catalogue holds an earlier post's value. The items file's own value is then
+    # read from that post's record.
     for earlier in live.journal.of_items({item for item, _ in fields}, kinds=["item"]):
         exported[earlier.item, earlier.key] = earlier.body["exported"]
     if values:

@@ -21,7 +21,8 @@ def merge_events(
         posted = _event_table(changes["event"])
         if known := [table for table in (events, export.cancelled) if not table.is_empty()]:
             exported = pl.concat(_of_customers(table, posted) for table in known)
-            # With neither order nor time, a post is taken to be one that a later export lists.
+            # A posted event with no order and no time is assumed to be in any later export that has
+            # the same customer, item and kind.
             is_vague = pl.col("order").is_null() & pl.col("time").is_null()
             absorbed = is_vague & (pl.col("stamp") <= exported_at)
             posted = posted.filter(~_is_among(posted, exported, absorbed))

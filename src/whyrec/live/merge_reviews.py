@@ -66,7 +66,7 @@ def _with_posts(
 ) -> pl.DataFrame:
     posted = posted_reviews(posts).with_columns(stamp=pl.Series([post.stamp for post in posts]))
     rivals = reviews.filter(pl.col("review_id").is_in(posted["review_id"].implode()))
-    # An export's row that a post has already replaced is not news when it comes again.
+    # If a later export repeats a review that a post has replaced, the post still wins.
     names = zip(fingerprints(rivals), rivals["review_id"], strict=True)
     rival_arrivals = [exported_at if replaced.isdisjoint(each) else 0 for each in names]
     versions = [

@@ -46,7 +46,8 @@ def open_snapshot(folder: Path) -> Snapshot:
     def read(pointer: folders.Pointer, files: dict[str, Path]) -> Snapshot:
         if pointer.format == folders.FORMAT:
             return read_snapshot(pointer, files)
-        # The journal goes first. Either half opens with the other in the old format or the new.
+        # The journal is converted first. A crash between the two steps is safe, since the journal
+        # and the model can each be opened while the other is in either format.
         edits = Journal(folder).since(kinds=["item"])
         exported = {edit.item for edit in edits if edit.body["exported"] is not None}
         posted = {edit.item for edit in edits if edit.key != "available"} - exported

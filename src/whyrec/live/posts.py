@@ -20,7 +20,7 @@ _PACKED = [name for name in SPAN_SCHEMA if name not in ("row", "quote")]
 
 
 def tag_posts(reviews: pl.DataFrame, aspects: Sequence[Aspect]) -> list[Change]:
-    """From rows of `REVIEW_SCHEMA`."""
+    """Tag rows of `REVIEW_SCHEMA`, and give the bodies that the journal stores for them."""
     columns = reviews.select(REVIEW_SCHEMA.names()).drop("review")
     bodies = columns.with_columns(pl.col("time").dt.epoch("us")).to_dicts()
     for body in bodies:

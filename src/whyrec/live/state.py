@@ -24,7 +24,7 @@ from whyrec.store.snapshot import Snapshot
 
 REMEMBERED_CUSTOMERS = 2_000
 _FOLLOWED: tuple[Kind, ...] = ("touched", "erasure", "item")
-# No fit takes these in, so they are read from the journal's beginning.
+# A fit does not copy these changes into the model, so all of them are read from the journal.
 _SETTINGS: tuple[Kind, ...] = ("hidden_quote", "blocked_word")
 _FAR_FUTURE = 2**62
 _NO_REVIEWS = REVIEW_SCHEMA.to_frame().drop("title", "text")
@@ -79,7 +79,7 @@ class LiveState:
             return self._stamp
 
     def history(self, user: str | None) -> Histories:
-        """What a customer owns and did, among the items that the model knows."""
+        """A customer's history, limited to the items that the model knows."""
         if user is not None and (stamp := self._last_change_of(user)):
             return self._remembered(user, stamp)[1]
         if (place := self.fitted.user_places.get(user, -1)) < 0:
@@ -173,7 +173,7 @@ class LiveState:
             self.changed_items = self.changed_items | changed
 
     def _last_change_of(self, user: str) -> int:
-        """0 if nothing of this customer's has changed since the fit."""
+        """The stamp of this customer's latest change, or 0 if they have none since the fit."""
         if self._stamp <= self.snapshot.merged_until:
             return 0
         last = max(map(self.journal.last_stamp, self.fitted.keys_of(user)))

@@ -47,7 +47,8 @@ def fit_into(
 
 
 def refit_folder(folder: Path, device: str) -> tuple[Snapshot, Journal]:
-    folders.read_pointer(folder)  # This refuses a folder that is no model, before the lock is made.
+    # Refuse a folder that holds no model, before a lock file is created in it.
+    folders.read_pointer(folder)
     with folders.one_fit_at_a_time(folder):
         journal, old = Journal(folder), open_snapshot(folder)
         changes = journal.since(old.merged_until)
@@ -61,7 +62,7 @@ def refitted(
     device: str,
     checkpoints: FolderCheckpoints | None = None,
 ) -> Snapshot:
-    """`changes` are all that the snapshot has not taken in."""
+    """Fit the snapshot again, with `changes`: those made in the journal since its own fit."""
     data = training.data_of_refit(snapshot, changes)
     new = training.fit_snapshot(data, snapshot.recipe, device, checkpoints)
     return replace(new, merged_until=max(_last(changes), snapshot.merged_until))

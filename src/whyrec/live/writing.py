@@ -43,7 +43,7 @@ def store_batch(live: LiveState, batch: PostedBatch, new_items: Sequence[str]) -
 
 
 def delete_review(live: LiveState, owner: int, item: str) -> int:
-    """Gives how many reviews there were to delete."""
+    """Delete a customer's review of a product, and return how many were deleted."""
     standing = live.reviews_of([item]).filter(review_id=review_id(owner, item))
     earlier = [change for change in live.journal.of_owners([owner]) if change.item == item]
     live.journal.record([Change("deletion", owner, item, body=_said(standing, earlier))])
@@ -61,7 +61,7 @@ def author_of(live: LiveState, wanted: str) -> tuple[int, str] | None:
 
 
 def erase_customer(live: LiveState, user: str) -> int:
-    """Gives how many reviews and events they had."""
+    """Erase a customer, and return how many reviews and events they had."""
     customer = live.customer(user)
     fitted = live.fitted.of_users([user]).reviews
     said = _said(fitted, live.journal.of_owners(live.fitted.keys_of(user)))
@@ -148,5 +148,5 @@ def _cancellations(live: LiveState, refund: Change, batch: Sequence[Change]) -> 
         yield refund._replace(
             body=unknown | {name: target[name] for name in ("order", "id", "time")}
         )
-        # A purchase that was posted with no time is known by that, and not by its assumed time.
+        # A purchase that was posted with no time is matched as undated, not by its assumed time.
         yield refund._replace(key=f"{refund.key} undated", body=unknown)

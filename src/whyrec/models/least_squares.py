@@ -12,7 +12,7 @@ from whyrec.cores import core_count
 
 Floats = NDArray[np.float32]
 MOST_STEPS = 25
-# Of the squared residual, as a share of where it began.
+# Solving stops when the squared residual falls to this share of its starting value.
 TOLERANCE = 1e-6
 
 

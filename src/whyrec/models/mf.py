@@ -95,7 +95,7 @@ def factors_of_ratings(
     start = np.pad(_random_vectors(data.item_count, settings, seed), [(0, 0), (0, 1)])
     users, items = _alternate(best_against, by_user, start, settings.epochs)
     users[:, -1] += mean
-    # Each side's bias meets a 1 on the other side.
+    # Each side's bias is multiplied by a constant 1 in the other side's vector.
     return np.insert(users, users.shape[1], 1, axis=1), np.insert(items, -1, 1, axis=1)
 
 

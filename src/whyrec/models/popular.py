@@ -58,7 +58,7 @@ def well_liked(data: TrainingData) -> "Popular":
     """What a user with no history is shown: items that many chose lately, and rated well."""
     ratings = mean_ratings(data)
     chosen = np.log1p(popularity(data, 365))
-    # The sum is negative below 3 stars, where more reviews only make it surer that an item is bad.
+    # Below 3 stars the sum is negative, so more reviews of a badly rated item lower it further.
     return Popular(PopularSettings(), {"popular": chosen / 2, "rating": chosen * (ratings - 4) / 2})
 
 

@@ -89,7 +89,7 @@ def recent_purchases(
 
 
 def _taste_scales(scores: Scores, histories: Histories) -> Scores:
-    """Measured among unowned items, since a model's scores for the others can be far out."""
+    """The scale of each user's scores, over unowned items only: owned ones can be outliers."""
     sizes = hide(np.abs(scores), histories).max(axis=1, initial=0)
     sizes = np.where(sizes > 0, sizes, np.abs(scores).max(axis=1, initial=0))
     return np.asarray(TASTE_WEIGHT / np.maximum(sizes, 1e-9), np.float32)

@@ -63,7 +63,7 @@ class TrainingData:
 
     @cached_property
     def row_users(self) -> NDArray[np.int32]:
-        """-1 for an anonymous review."""
+        """Each row's user, or -1 for an anonymous review."""
         return positions(self.corpus.pairs["user"], self.user_ids)
 
     @cached_property
@@ -80,7 +80,7 @@ class TrainingData:
 
     @cached_property
     def event_users(self) -> NDArray[np.int32]:
-        """-1 for a guest."""
+        """Each event's user, or -1 for a guest."""
         return positions(self.corpus.events["user"], self.user_ids)
 
     @cached_property

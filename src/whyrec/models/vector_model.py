@@ -36,7 +36,7 @@ def vector_arrays(users: Vectors, items: Vectors, histories: Histories) -> Array
 
 
 class VectorModel(Model[SettingsT]):
-    """Has the arrays of `vector_arrays`."""
+    """A model that scores by inner product, with the arrays that `vector_arrays` makes."""
 
     def user_vectors(self, histories: Histories) -> Vectors:
         if not histories.edited:

@@ -105,7 +105,7 @@ class ChangeWriter:
 
 
 def _checked(given: Any, kind: type[rows.PostedRow]) -> list[rows.PostedRow]:
-    """Rows that are checked already came from the server, which names unused fields itself."""
+    """Validate posted rows. Rows from the server are valid already, and are passed through."""
     listed = [given] if isinstance(given, Mapping) else list(given)
     checked = rows.validate_rows(listed, kind)
     if not all(isinstance(row, kind) for row in listed) and (

@@ -24,11 +24,11 @@ from whyrec.errors import WhyrecError
 from whyrec.experiments.arms import Experiment
 from whyrec.server.access import PublicAccess
 from whyrec.server.asking import asking_routes
+from whyrec.server.errors import DOCUMENTED, problem, too_big
+from whyrec.server.experiments import experiment_routes
 from whyrec.server.guard import Guard
 from whyrec.server.lists import list_routes
-from whyrec.server.measuring import measuring_routes
 from whyrec.server.metrics import Metrics, Timed
-from whyrec.server.problems import DOCUMENTED, problem, too_big
 from whyrec.server.public import public_routes
 from whyrec.server.public_guard import PUBLIC_PREFIX
 from whyrec.server.reading import reading_routes
@@ -65,7 +65,7 @@ def create_app(
         reading_routes(service),
         asking_routes(service),
         writing_routes(service, metrics),
-        measuring_routes(service, public.signing_secret if public else None),
+        experiment_routes(service, public.signing_secret if public else None),
     ):
         app.include_router(router, prefix="/v1", responses=DOCUMENTED)
     app.include_router(public_routes(service), prefix=PUBLIC_PREFIX, responses=DOCUMENTED)

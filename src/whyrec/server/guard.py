@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from whyrec.server.access import PublicAccess
-from whyrec.server.problems import refusal, too_big
+from whyrec.server.errors import refusal, too_big
 from whyrec.server.public_guard import PUBLIC_PREFIX, guard_public
 from whyrec.server.schemas import MAX_BODY_BYTES
 
@@ -59,7 +59,7 @@ class Guard:
         self._token = token.encode() if token else None
         self._hosts = {host.lower() for host in hosts}
         self._knows_host = lru_cache(64)(self._check_host)
-        # By this the page tells that another folder is being served at its address.
+        # The page uses this header to notice when another folder is served at the same address.
         self._owner_headers = [*_API_HEADERS, (b"whyrec-model", model_id.encode())]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -99,7 +99,7 @@ class Guard:
         if self._token and path != "/healthz":
             given = _token_in(headers.get(b"authorization", b""))
             if not hmac.compare_digest(given, self._token):
-                # Basic makes a browser ask for it, which is how people reach the docs.
+                # The Basic scheme makes a browser prompt for the token, so people can open /docs.
                 scheme = 'Basic realm="whyrec"' if path == "/docs" else "Bearer"
                 message = "This server needs its token, as in Authorization: Bearer TOKEN."
                 return refusal(401, message, {"WWW-Authenticate": scheme})
@@ -109,7 +109,7 @@ class Guard:
         return None
 
     def _check_host(self, header: bytes) -> bool:
-        """Another site can point its own name at this server, but cannot pose as an address."""
+        """Stop DNS rebinding: another site can point its name at this server, but not an IP."""
         with suppress(ValueError):
             parts = urlsplit("//" + header.decode("ascii"))
             if parts.hostname and parts.netloc == header.decode() and parts.username is None:
@@ -121,7 +121,7 @@ class Guard:
 
 
 def _is_from_another_site(headers: dict[bytes, bytes], host: bytes) -> bool:
-    # A browser's own word holds even through a proxy that rewrites Host.
+    # The browser's Sec-Fetch-Site header is right even behind a proxy that rewrites Host.
     if site := headers.get(b"sec-fetch-site"):
         return site not in (b"same-origin", b"none")
     origin = headers.get(b"origin")

@@ -12,7 +12,7 @@ from whyrec.experiments.calls import ListCall
 from whyrec.query.filters import conditions_in
 from whyrec.recommender.core import Recommender
 from whyrec.server import public_schemas as schemas
-from whyrec.server.problems import status_of
+from whyrec.server.errors import status_of
 from whyrec.server.queries import QueryReader
 from whyrec.server.schemas import Done
 from whyrec.server.service import Service

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from whyrec.errors import InputError
 from whyrec.server.access import PublicAccess
-from whyrec.server.problems import refusal
+from whyrec.server.errors import refusal
 from whyrec.server.tokens import customer_in
 
 PUBLIC_PREFIX = "/v1/public"

@@ -119,7 +119,7 @@ def configuration(
         http="h11",  # httptools is faster, but takes headers of any size
         ws="none",
         log_level="warning",
-        access_log=False,  # its lines would hold user ids
+        access_log=False,  # the access log would hold user ids
         server_header=False,
         forwarded_allow_ips=["127.0.0.1", "::1", *trusted_proxies],
         timeout_worker_healthcheck=60,

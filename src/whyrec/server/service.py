@@ -22,7 +22,7 @@ from whyrec.server.recording import Recorder
 from whyrec.store.folder import last_saved
 
 log = logging.getLogger("uvicorn.error")
-# By then no request holds the model that was replaced, so one collection frees it.
+# After this many seconds no request uses a replaced model, so the garbage collector can free it.
 _LONGEST_REQUEST_SECONDS = 10
 
 
@@ -72,7 +72,7 @@ class Service:
         self._main = FollowedModel(folder, load)
         self._other = None
         if experiment and experiment.folder:
-            # It reads the main folder's journal, so posts, erasures and stock hold in both arms.
+            # The other arm reads the main folder's journal, so both see posts, erasures and stock.
             self._other = FollowedModel(experiment.folder, lambda path: self.model.with_model(path))
         self._experiment = experiment
         self._copied_until = 0

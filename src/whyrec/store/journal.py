@@ -232,7 +232,8 @@ def _create(path: Path) -> None:
     """The file appears whole, so that one with no table is known to be damaged."""
     from filelock import FileLock
 
-    if not path.parent.is_dir():  # The lock would make a new folder, which no one would look in.
+    # If the folder was moved, taking the lock would create an empty one at the old path.
+    if not path.parent.is_dir():
         raise ValueError("the folder has been moved or removed")
     draft = path.with_name(".journal.draft")
     with FileLock(path.with_name(".journal.lock")):

@@ -41,7 +41,7 @@ class Recipe:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Its callables put off tagging or decoding text until something needs it."""
+    """A fitted model and its tables. Text is tagged or decoded only when it is first read."""
 
     recipe: Recipe
     model: Model[Any]
@@ -130,7 +130,7 @@ def naming_damage(folder: Path) -> Iterator[None]:
 
 
 def scan_table(files: Mapping[str, Path], name: str) -> pl.LazyFrame:
-    # From memory, since a later fit will remove the file.
+    # The bytes are kept in memory, since a later fit will remove the file.
     return pl.scan_parquet(files[f"{name}.parquet"].read_bytes())
 
 

@@ -108,7 +108,7 @@ def decode(words: Words) -> Findings:
     opinions, opinion_sides = _opinions(words, terms, sides)
     strengths = opinions.reduce(np.maximum, words.opinion)
 
-    # A last place, of -1, stands for no opinion.
+    # The index -1 picks an extra last entry, which stands for no opinion.
     nearest = _nearest(words, terms, sides, opinions, opinion_sides)
     firsts, lasts = (np.r_[places, -1][nearest] for places in (opinions.first, opinions.last))
     strongest = np.zeros(words.sentence.max(initial=0) + 1)

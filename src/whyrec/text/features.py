@@ -73,7 +73,7 @@ def to_mentions(
     spans: pl.DataFrame, reviews: pl.DataFrame, aspects: Sequence[Aspect]
 ) -> pl.DataFrame:
     """The mentions table. A review's mentions depend only on its own spans and on `aspects`."""
-    # An extractor that names aspects has the last word, also on terms that it left without one.
+    # If the extractor names aspects itself, they are used as given, and no other term gets one.
     term_aspects = None if spans["aspect"].count() else _group_terms(spans, aspects)
     parts = []
     for part in _in_slices(spans):

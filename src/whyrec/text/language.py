@@ -18,7 +18,8 @@ LANGUAGES = ("en", "de", "es", "fr", "nl", "pt")
 _GUESSES, _CHARACTERS_READ = 4, 200
 _SURE = 0.65
 _OTHER_SCRIPTS = {"ar", "bg", "el", "fa", "he", "hi", "ja", "ko", "ru", "th", "uk", "zh"}
-# A few words can pass for many languages. A rival must be this much likelier than one of ours.
+# A few words can pass for many languages. Another language wins only if it is this much likelier
+# than the best of the six.
 _BENEFIT_OF_DOUBT = 3.0
 # The rest of a review counts for as much as this many letters of a sentence.
 _REVIEW_WEIGHT = 25

@@ -40,7 +40,7 @@ def logits_of(tokens: Tokens, name: str) -> NDArray[np.float32]:
     widths = np.minimum(lengths, WINDOW)[sentence]
     within = np.minimum(number * step, lengths[sentence] - widths)
     firsts = (np.cumsum(lengths) - lengths)[sentence] + within
-    # A window answers for the tokens with context on both sides, or at the sentence's edge.
+    # A token's output comes from a window that has context on both sides of it, where one exists.
     own_from = np.where(number == 0, 0, number * step + WINDOW_MARGIN - within)
     own_to = np.where(number == counts[sentence] - 1, widths, WINDOW - WINDOW_MARGIN)
 

@@ -41,7 +41,7 @@ def scan_mentions(
         counts.append(len(spans))
         spans.write_parquet(files[-1])
 
-    # Every n-th span of them all is the very sample that discovery takes from a table in memory.
+    # Taking every n-th span across the files gives the same sample as one table in memory would.
     stride, before, sample = sample_stride(sum(counts)), 0, []
     for file, count in zip(files, counts, strict=True):
         part = pl.read_parquet(file, glob=False).gather_every(stride, -before % stride)

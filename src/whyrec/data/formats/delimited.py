@@ -89,7 +89,7 @@ def _regular(data: bytes, separator: str, quote: str | None) -> pl.DataFrame | N
     # Polars takes a quote after a space for part of the text.
     if quote and any(column.str.starts_with(' "').any() for column in grid):
         return None
-    # It pads short rows without a word, so account for every separator in the file.
+    # Polars pads short rows silently. Counting the separators shows whether any was short.
     inside = sum(int(c.str.count_matches(separator, literal=True).sum()) for c in grid)
     empty = int(grid.select(pl.all_horizontal(pl.all().is_null()).sum()).item())
     between = data.count(separator.encode()) - inside
@@ -100,7 +100,7 @@ def _quotes_are_literal(data: bytes, header: bytes) -> bool:
     """Whether a TSV's quote marks are the reviewers' own, and not a writer's quoting."""
     if b'"' not in data or b'"' in _QUOTED_CELL.sub(b"", data):
         return True
-    # Each mark is where a writer would put it. Did any cell need them?
+    # The quotes sit where a CSV writer would put them, so see whether any cell needed them.
     tabs = header.count(b"\t")
     for cell in _QUOTED_CELL.finditer(data):
         # Two reviews can open and close a quote between them. Their lines are then whole rows.

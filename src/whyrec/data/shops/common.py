@@ -42,7 +42,7 @@ USER_NAMES = split_names(
     "review_username user_nickname nickname display_name reviewer_display_name kunde client "
     "cliente klant author comment_author"
 )
-# These may hold stars or a review. In a table of orders they hold something else.
+# These headers hold stars or a review in a table of reviews, but not in a table of orders.
 UNCLEAR_NAMES = split_names(
     "score note nota liked content comment comments feedback customer_comment subject kommentar "
     "commentaire comentario opmerking"
@@ -109,7 +109,7 @@ NAMES: Mapping[str, tuple[str, ...]] = {
 PERHAPS_ITEM_TITLES = split_names(
     "description title bezeichnung désignation descripción omschrijving"
 )
-# Headers that may be the review's text, or as well the shop's reply to it.
+# Ambiguous headers, which hold either the review's text or the shop's reply to it.
 PERHAPS_TEXT = r"(comments?|text|body|content|feedback|opinion|message|review)$"
 
 # An items table's own columns.

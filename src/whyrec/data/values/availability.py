@@ -19,7 +19,7 @@ _STATUS = header_keys(
     "is_enabled published_on_online_store product_online online is_online live is_live listed "
     "is_listed aktiv veröffentlicht statut actif publié activo publicado actief gepubliceerd ativo"
 )
-# These headers may as well hold a place, or whether the product is new or used.
+# These headers are ambiguous: they can also hold a place, or whether the product is used.
 _PERHAPS_STATUS = header_keys("state estado état")
 _VISIBILITY = header_keys(
     "visibility visible is_visible visibility_in_catalog catalog_visibility product_visible "

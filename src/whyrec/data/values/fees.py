@@ -2,7 +2,7 @@
 
 from whyrec.data.words import phrase_set, plain_words
 
-# Whatever comes before one of these, the line is a charge.
+# A title that ends in one of these words is a charge, whatever its other words are.
 _ALWAYS = phrase_set(
     "postage surcharge commission versandkosten versandpauschale gebühr gebühren verzendkosten"
 )

@@ -67,7 +67,7 @@ def joining_column(table: RawTable, headers: Sequence[str], known: pl.Series | N
     ids = {header: blank_to_null(table.frame[header]) for header in headers}
     if known is not None:
         shared = {h: int(ids[h].unique().is_in(known.implode()).sum()) for h in headers}
-        # The best-named column keeps its place unless another matches far more.
+        # The column with the likeliest name wins, unless another matches far more ids.
         if most := max(shared.values()):
             return next(header for header in headers if 2 * shared[header] > most)
     return next((header for header in headers if ids[header].count()), headers[0])

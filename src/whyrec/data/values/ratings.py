@@ -123,7 +123,7 @@ def _scale_of(table: RawTable, bare: pl.Series, has_text: bool) -> Scale:
 
 
 def _lowest(table: RawTable, bare: pl.Series, top: float) -> float:
-    """A few zeros are the worst mark. Many are as likely to mean that there is no mark."""
+    """The scale's lowest rating. A few zeros are real ratings, but many may mean "not rated"."""
     zeros = bare.eq_missing(0)
     if 4 * int(zeros.sum()) > bare.count():
         raise InputError(

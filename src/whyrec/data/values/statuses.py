@@ -46,7 +46,7 @@ _MODERATION = header_keys(
     "is_visible visibility public is_public active is_active is_live freigabe freigegeben "
     "veröffentlicht statut publié approuvé publicado aprobado goedgekeurd gepubliceerd aprovado"
 )
-# These headers may as well hold a part of an address.
+# These headers are ambiguous: they can also hold a part of an address.
 _STATE = header_keys("state estado état")
 _HOLDING_FLAGS = header_keys(
     "spam is_spam hidden is_hidden deleted is_deleted deleted_at removed is_removed removed_at "
@@ -59,7 +59,7 @@ _ROW_TYPE = header_keys(
     "type kind comment_type review_type record_type entry_type content_type author_type "
     "author_role user_type reviewer_type role"
 )
-# The whole value must fit, since "type" may as well be the product's: "sticky note".
+# The whole value must fit, since "type" can also be the product's type, such as "sticky note".
 _NO_REVIEW = (
     r"^((shop|store|site|merchant|seller|owner|admin|staff|company|official|review|customer|order|"
     r"internal|private|public) )*(reply|response|answer|question|note|internal|pingback|trackback|"
@@ -272,7 +272,7 @@ def _where(rows: pl.Series, verdict: str) -> pl.Series:
 
 
 def _gravest(verdicts: Sequence[pl.Series], order: Sequence[str], rows: int) -> pl.Series:
-    """For each row, the first of `order` that any column gives it."""
+    """For each row, the status that comes first in `order`, of those that its columns give."""
     if not verdicts:
         return pl.repeat(None, rows, dtype=pl.String, eager=True).alias("status")
     ranks = (pl.lit(each.cast(pl.Enum(order), strict=False).to_physical()) for each in verdicts)

@@ -56,7 +56,7 @@ class Fits:
         """How many fits came from an earlier run."""
 
     def of(self, variant: Entrant) -> list[Fit]:
-        """One for each seed."""
+        """The variant's fits, one for each seed."""
         variant = variant.sharing(self._shared)
         if isinstance(variant, WideControl):
             sagcn = self._fit(Entrant("sagcn").sharing(self._shared), self._seeds[0])
@@ -65,7 +65,7 @@ class Fits:
         return [self._fit(variant, seed) for seed in self._seeds]
 
     def discard(self) -> None:
-        """Once the study is whole, so that the next one measures afresh."""
+        """Delete the kept fits when the study ends, so that the next study measures afresh."""
         forget(self._done)
 
     def _fit(self, variant: Entrant, seed: int) -> Fit:

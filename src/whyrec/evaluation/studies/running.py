@@ -10,10 +10,10 @@ from whyrec.errors import InputError
 from whyrec.evaluation.entrants import Entrant, check_shared
 from whyrec.evaluation.holdout import Holdout, make_holdout
 from whyrec.evaluation.splitting import Reviews, Split
-from whyrec.evaluation.studies import anatomy
+from whyrec.evaluation.studies import sagcn_figures
 from whyrec.evaluation.studies.designs import ANATOMY, select_designs
-from whyrec.evaluation.studies.findings import StudyResults, summary
 from whyrec.evaluation.studies.fits import Fits
+from whyrec.evaluation.studies.results import StudyResults, summary
 from whyrec.models.training_data import TrainingData
 
 
@@ -62,7 +62,7 @@ def study(
         for name, design in designs.items():
             if name == ANATOMY:
                 sagcn = design.variants[0].sharing(shared)
-                blocks, inside = anatomy.examine(sagcn, holdout, all_seeds, user, device)
+                blocks, inside = sagcn_figures.examine(sagcn, holdout, all_seeds, user, device)
                 studies[name] = summary(design, blocks) | {"inside": inside}
                 advance(1)
                 continue

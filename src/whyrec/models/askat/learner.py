@@ -81,7 +81,7 @@ class AttentionLearner(Learner):
             self._views = [Operator(matrix, self._backend) for matrix in matrices]
 
     def gradients(self, batch: TrainingBatch) -> list[Tensor]:
-        """Of Eq. 7's ranking loss and penalty, for the nodes and then each layer's weights."""
+        """Gradients of Eq. 7's ranking loss and penalty, for the nodes and each layer's weights."""
         blocks = self._forward()
         fixed = [block.detach() for block in blocks]
         loss = RankingLoss(fixed, batch, self.graph.user_count, self._backend)

@@ -27,7 +27,7 @@ SettingsT = TypeVar("SettingsT", bound=KgatSettings)
 
 
 class AttentionModel(VectorModel[SettingsT]):
-    """Has the arrays of `graph_arrays` too."""
+    """A vector model that also stores its graph, as `graph_arrays` lays it out."""
 
     @classmethod
     def fit(cls, data: TrainingData, settings: SettingsT, run: Run) -> Self:

@@ -111,7 +111,7 @@ class StoredGraph:
                     yield _Path(weight * onward[entity], source, entity)
 
     def _opinions(self, history: Histories) -> dict[tuple[int, int], _Opinion]:
-        """By item and entity."""
+        """The user's opinions, keyed by item and entity."""
         if history.edited:  # A changed history is folded in, and its opinions play no part.
             return {}
         user = int(history.users[0])

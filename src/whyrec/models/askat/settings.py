@@ -62,7 +62,7 @@ class KgatSettings(TrainingSettings):
 
     @property
     def widths(self) -> list[int]:
-        """Of each layer, from 0."""
+        """The width of each layer, starting with layer 0."""
         halvings = [0, *(min(layer, 2) for layer in range(self.layers))]
         return [max(self.dimensions >> count, 1) for count in halvings]
 

@@ -12,7 +12,7 @@ from whyrec.models.blend.network import Network
 from whyrec.models.blend.signals import Signal
 
 CHECKED_ONE_IN, MOST_CHECKED = 5, 1000
-# The best of many signals wins by luck now and then, so it must win by this many standard errors.
+# One of many signals may beat the network by luck, so it must win by this many standard errors.
 SURE_LOSS = 2.5
 _FEWEST_TO_JUDGE, _K = 30, 20
 

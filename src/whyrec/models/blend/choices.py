@@ -163,14 +163,14 @@ def plain_ease(training: TrainingSet) -> csr_array:
 
 
 def ease(training: TrainingSet) -> csr_array:
-    """Busy users count less, and words and attributes count as further users."""
+    """EASE, with very active users damped, and words and attributes added as extra users."""
     penalty = _penalty(chosen(training))
     described = (0.5 * penalty**0.5 * profile.T for profile in content.profiles(training))
     return _ease(training, csr_array(vstack([_damped(chosen(training)), *described])), penalty)
 
 
 def _ease(training: TrainingSet, rows: csr_array, penalty: float) -> csr_array:
-    """Whole among the most chosen items, and in groups of similar ones for the others."""
+    """Solve EASE exactly for the most chosen items, and in groups of similar ones for the rest."""
     dense_items, length = training.settings.dense_items, 2 * training.row_length
     most_chosen = heaviest_columns(chosen(training), dense_items)
     table = ease_weights(rows, penalty, most_chosen, length)

@@ -78,18 +78,18 @@ def buyers_activity(training: TrainingSet) -> Values:
 
 
 def trend(training: TrainingSet, half_life: float) -> Values:
-    """`half_life` is a share of the shop's rows."""
+    """Each item's log share of recent demand. `half_life` is a share of the shop's rows."""
     return _log_share(_totals(training, np.exp2(ages(training) / -half_life)))
 
 
 def trend_by_basket(training: TrainingSet, half_life: float) -> Values:
-    """A large basket counts for no more than a small one."""
+    """The trend when each basket counts once, however many items it holds."""
     sizes = np.bincount(baskets(training))[baskets(training)]
     return _log_share(_totals(training, np.exp2(ages(training) / -half_life) / sizes))
 
 
 def trend_among_returning(training: TrainingSet, half_life: float) -> Values:
-    """Lists are made for customers with a history, who need not choose as newcomers do."""
+    """The trend among returning customers, who may choose differently from first-time ones."""
     owners, numbers = owning(training).owners, baskets(training)
     earlier = (
         numbers - numbers[np.searchsorted(owners, np.arange(len(training.actions.users))[owners])]

@@ -53,7 +53,7 @@ def examples_of(
 ) -> dict[Slot, Examples]:
     """At most so many examples for each slot, from signals built of the known actions alone."""
     training = whole.part(fold.known, fold.known_reviews)
-    # The networks are not to win back what a bad rating costs an item.
+    # Hits on badly rated items count less, or the networks would learn to undo their penalty.
     item_worth = np.exp(-2 * demand.stars_short(training))
     index = with_rough_demand(build_index(training, is_final=False), training.row_length)
     size = whole.settings.shortlist + MORE_CANDIDATES

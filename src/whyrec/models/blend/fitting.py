@@ -24,7 +24,7 @@ from whyrec.models.training_data import TrainingData
 
 # Examples that one network learns from, which bounds the memory for their signals.
 MOST_EXAMPLES = {"new": 18_000, "again": 6000, "together": 18_000}
-# So many networks are trained from different starts, and averaged.
+# This many networks are trained from different random weights, and averaged.
 MEMBERS = 3
 # Each fold that runs at once holds its own tables, which is most of the memory of a large fit.
 MOST_THREADS, MOST_ACTIONS_AT_ONCE = 4, 16_000_000
@@ -104,7 +104,7 @@ def _train(
     signals: list[Signal],
     rng: np.random.Generator,
 ) -> TrainedNetwork:
-    """The first member does not learn from the users on whom it is then checked."""
+    """Train an ensemble. Its first member leaves out some users, on whom it is then checked."""
     users = np.concatenate([each.users for each in found])
     rows = [np.flatnonzero(~checking.is_checked(users)), *[np.arange(len(users))] * (MEMBERS - 1)]
     jobs = [

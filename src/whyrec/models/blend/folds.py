@@ -43,7 +43,7 @@ def fold_count(training: TrainingSet, fewest: int, most: int) -> int:
 
 
 def time_folds(training: TrainingSet) -> Iterator[Fold]:
-    """Each knows the shop as it was at one moment. What has no date is always known."""
+    """Folds that hide all actions after a cut-off time. Undated actions are never hidden."""
     events, data, owning = training.actions.events, training.data, training.actions.is_owning()
     moments = _moments(events.owners, events.days)
     reviews = training.review_rows
@@ -60,7 +60,7 @@ def time_folds(training: TrainingSet) -> Iterator[Fold]:
 
 
 def _moments(owners: NDArray[np.int32], days: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Days, in which users who share a time are a few milliseconds apart.
+    """Times in days, moved by a few milliseconds for each user so that none are tied.
 
     After a bulk import, many rows can share the last time. No cut could otherwise fall among them.
     """
@@ -69,7 +69,7 @@ def _moments(owners: NDArray[np.int32], days: NDArray[np.float64]) -> NDArray[np
 
 
 def random_folds(training: TrainingSet, rng: np.random.Generator, most: int) -> Iterator[Fold]:
-    """Each hides an eighth of some users' items, with every action on those items."""
+    """Folds that hide an eighth of some users' items, with every action on those items."""
     data, events, owning = training.data, training.actions.events, training.actions.is_owning()
     histories, keys = data.histories, pair_keys(events.owners, events.items)
     parts = random_split(histories.owners, [1] * RANDOM_PARTS, rng)
@@ -82,7 +82,7 @@ def random_folds(training: TrainingSet, rng: np.random.Generator, most: int) -> 
 
 
 def basket_folds(training: TrainingSet, rng: np.random.Generator) -> Iterator[Fold]:
-    """For orders that have no times. Each hides a fifth of the orders."""
+    """Folds that each hide a fifth of the orders, for a shop whose orders have no times."""
     events = training.actions.events
     numbers = basket_numbers(events)
     parts = rng.integers(5, size=numbers[-1] + 1)[numbers]

@@ -244,7 +244,7 @@ def _find_hits(
 def _add_vectors(
     batch: Batch, plan: SignalPlan, user: int, items: Ints, first_signal: int, sums: Floats
 ) -> None:
-    """The weighted sum of the sources' vectors gets the weights' length, and meets each item's."""
+    """Dot each candidate's vector with the user's, a rescaled weighted sum of their items'."""
     vectors, width = plan.vectors, plan.vectors.shape[1]
     tastes, scales = (
         np.zeros((len(plan.spans), width), np.float32),

@@ -17,7 +17,7 @@ _SAMPLED_EXAMPLES = 500
 
 
 def starting_weights(signals: Sequence[Signal], *, fixed: bool) -> Floats:
-    """Of the fixed signals or of the others, with 0 for the rest."""
+    """The starting weights of the fixed signals, or of the learnt ones. The others get 0."""
     return np.array([each.start * (each.is_fixed == fixed) for each in signals], np.float32)
 
 

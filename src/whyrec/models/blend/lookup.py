@@ -27,7 +27,7 @@ class Shortlists(NamedTuple):
 class Lookup:
     def __init__(self, index: Index, slot: Slot, signals: Sequence[Signal], shortlist: int) -> None:
         self.index, self.slot, self.signals = index, slot, signals
-        # What a customer owns takes places in the shortlist for buying again.
+        # The shortlist for buying again is longer, to make room for the customer's own items.
         extra = sources.MOST_OWNED // 2 if slot == "again" else 0
         self.size = min(shortlist + extra, index.item_count)
         self.personal_count = len(signals) - len(self._of("item_fact", "user_fact"))

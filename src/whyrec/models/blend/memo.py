@@ -1,4 +1,4 @@
-"""Work that several signals share is done once for each object that it is asked of."""
+"""A cache for results that several signals share, kept on the object that they are made from."""
 
 from collections.abc import Callable
 from functools import wraps

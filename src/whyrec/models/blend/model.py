@@ -53,7 +53,7 @@ class Blend(Model[BlendSettings]):
     def score(self, histories: Histories) -> Floats:
         scores, scored = self.scorer.score_all(histories)
         if len(histories) == 1:
-            self._last = scored  # Its explanation is usually asked for next.
+            self._last = scored  # `contributions` usually needs the same work next.
         return scores
 
     def warm(self) -> None:

@@ -20,7 +20,7 @@ LIKENESS_LENGTH = 100
 
 
 def build_index(training: TrainingSet, *, is_final: bool) -> Index:
-    """A fold's index only gives examples. The final one also serves new items, and likeness.
+    """Build every signal's data. Only the final index covers new items and item similarity.
 
     It lacks the table for the first score, which `shortlisting` adds.
     """

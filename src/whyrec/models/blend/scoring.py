@@ -20,7 +20,7 @@ TAIL_GAP = 2.0
 
 
 class Scored(NamedTuple):
-    """Some users' scores, with the values that led to them. Unless said, arrays end in `[user, candidate]`."""
+    """Some users' scores, and the values behind them. Most arrays end in `[user, candidate]`."""
 
     histories: Histories
     sources: Sources
@@ -87,7 +87,7 @@ class NetworkScorer:
 
 
 def _mixed(lifts: Floats, shares: Floats) -> Floats:
-    """From each network's lifts to that of their mixed probabilities."""
+    """The lift of a mixture of the networks' probabilities, given each network's own lifts."""
     odds = np.exp(np.clip(lifts, -60, 60))
     weights = shares[:, None] / odds.sum(axis=2)
     return np.asarray(np.log(np.einsum("nu,nuc->uc", weights / weights.sum(axis=0), odds)))

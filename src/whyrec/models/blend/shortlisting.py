@@ -24,7 +24,7 @@ def with_rough_demand(index: Index, row_length: int) -> Index:
 def with_learnt_demand(
     index: Index, network: Network, signals: Sequence[Signal], user_facts: Floats, row_length: int
 ) -> Index:
-    """Demand is what the network makes of an item, for a user with these facts and no tie to it."""
+    """Take an item's demand from the network's score for a user who has no link to it."""
     values = np.zeros((len(signals), index.item_count), np.float32)
     values[-len(user_facts) :] = user_facts[:, None]
     for row, signal in zip(values, signals, strict=True):

@@ -1,4 +1,4 @@
-"""What a batch of histories says by itself: weights for its items, and facts about its users.
+"""Features of a batch of histories: a weight for each of its items, and facts about its users.
 
 A source is an item that a user owns or has looked at. A weighting gives each source a weight, by
 which its row of a table is added to a signal.
@@ -169,13 +169,13 @@ def whole(sources: Sources) -> Values:
 
 @memoised
 def recent(sources: Sources) -> Values:
-    """By the baskets since."""
+    """Weights that fall with each basket that the user has had since."""
     weights = np.sqrt(sources.sum_owning(BASKET_DECAY ** (2.0 * baskets_ago(sources))))
     return _owned_and_browsed(sources, weights * _recent_interest(sources))
 
 
 def fresh(sources: Sources) -> Values:
-    """By the time since. It is not scaled up, so a user who has long been away has little of it."""
+    """Weights that fall with time. They are not normalised, so an absent user's are all small."""
     ages = sources.least_owning(_ages(sources))
     weights = (
         np.exp(-ages / 0.15) * sources.is_owned * _recent_interest(sources) * is_looked_up(sources)
@@ -185,7 +185,7 @@ def fresh(sources: Sources) -> Values:
 
 
 def last(sources: Sources) -> Values:
-    """The last basket alone."""
+    """Equal weights for the items of the user's last basket, and 0 for the rest."""
     in_last = sources.sum_owning(baskets_ago(sources) == 0) > 0
     return sources.unit(1.0 * (in_last & ~sources.is_disliked & is_looked_up(sources)))
 

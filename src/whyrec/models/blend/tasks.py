@@ -13,7 +13,8 @@ from whyrec.models.training_data import TrainingData
 
 # With fewer returning customers than this in all time folds, random folds are added to them.
 FEWEST_RETURNING = 200
-# The users of one time fold all choose among the same trending items, so it holds less information.
+# Time folds get a stronger penalty. Their users all choose among the same trending items, so their
+# examples are far from independent.
 TIME_PENALTY = 5
 
 
@@ -28,7 +29,7 @@ class Task(NamedTuple):
 
 
 def training_set_of(data: TrainingData, settings: BlendSettings, seed: int) -> TrainingSet:
-    """With `next_share` settled, and the groups that follow from the others."""
+    """The training set, with `next_share` resolved and the derived groups of signals added."""
     training = TrainingSet(data, settings, seed)
     share = settings.next_share
     if share is None:
@@ -37,7 +38,8 @@ def training_set_of(data: TrainingData, settings: BlendSettings, seed: int) -> T
     derived = {
         "content": training.has & {"text", "titles", "attributes"},
         "links": content.has_links(training),
-        # Only a network that fills gaps in the past can use the demand at the time of a history.
+        # "hindsight" signals, such as demand at the time of a user's actions, suit only random
+        # splits.
         "hindsight": share < 1,
     }
     training.has |= {name for name, is_there in derived.items() if is_there}

@@ -43,7 +43,7 @@ class TrainingSet:
         """What the whole corpus offers, which decides the signals."""
 
     def part(self, actions: NDArray[np.bool_], reviews: NDArray[np.bool_]) -> Self:
-        """With only these actions and reviews. A hidden review's stars go from its events too."""
+        """A copy with only these actions and reviews. Hidden reviews' stars leave events too."""
         part, data = copy(self), self.data
         part.actions, part.review_rows = self.actions.at(actions), np.flatnonzero(reviews)
         part.memo = {}

@@ -63,7 +63,7 @@ class GraphLearner(Learner):
                 self._adam.step([gradient], block)
 
     def gradients(self, batch: TrainingBatch) -> Iterable[Tensor]:
-        """Of Eq. 6, one block at a time, so that each is used while it is still in the cache."""
+        """Eq. 6's gradients, one block at a time, so that each is used while it is in the cache."""
         scale = self._damping / (self._settings.layers + 1) ** 2
         loss = RankingLoss(self._forward(), batch, self._user_count, self._backend, scale)
         for graph, block, sums in zip(self._graphs, self.parameters, self._sums, strict=True):

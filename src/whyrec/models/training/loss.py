@@ -44,7 +44,7 @@ class RankingLoss:
         """How often each row is in a sample. The L2 penalty's gradient is l2 * uses * row."""
 
     def gradient(self, block: Tensor, out: Tensor) -> Tensor:
-        """With respect to one of the blocks."""
+        """The loss's gradient with respect to one block of vectors."""
         users, items = out.zero_()[: self._user_count], out[self._user_count :]
         self._to_users.add_product(users, block[self._user_count :], users)
         self._to_items.add_product(items, block[: self._user_count], items)

@@ -36,7 +36,7 @@ class Learner(ABC):
 
     @abstractmethod
     def vectors(self) -> tuple[Vectors, Vectors]:
-        """The users' and the items'."""
+        """The users' vectors and the items' vectors."""
 
     def refresh(self) -> None:  # noqa: B027
         """Work out again whatever is derived from the parameters."""

@@ -69,7 +69,7 @@ def run_chain(
 
 
 def _sample(texts: Mapping[str, str], count: int) -> dict[str, str]:
-    """Keys are hashes, so the lowest are a random sample that overlapping corpora mostly share."""
+    """Sample the lowest hashes, so that overlapping corpora share most of their cached replies."""
     return {key: texts[key] for key in heapq.nsmallest(count, texts)}
 
 

@@ -94,7 +94,7 @@ class Survey:
             for key, result in pool.imap_unordered(lambda k: (k, self._ask(endpoint, k)), keys):
                 if isinstance(result, NoAnswerError):
                     self.failures[key] = str(result)
-                    # A resumed run may have only hopeless texts left, which is no outage.
+                    # A resumed run may have only texts that always fail, which is no outage.
                     in_a_row += isinstance(result, OverloadedError) or not self.answers
                     if in_a_row >= FAILURES_IN_A_ROW:
                         raise EndpointError(f"The LLM failed {in_a_row} times in a row: {result}.")

@@ -10,7 +10,7 @@ import polars as pl
 from whyrec.evaluation import page, statistics
 from whyrec.evaluation.plots import bar_plot, line_plot
 from whyrec.evaluation.report import figure, p_figure
-from whyrec.evaluation.studies import anatomy
+from whyrec.evaluation.studies import sagcn_figures
 from whyrec.evaluation.studies.designs import Design
 from whyrec.evaluation.studies.fits import HEADLINE, METRICS, Fit
 
@@ -69,7 +69,7 @@ class StudyResults:
             columns = _ASKAT_COLUMNS if name.startswith("askat") else _SAGCN_COLUMNS
             blocks += _study_blocks(found, columns)
             if "inside" in found:
-                blocks += anatomy.inside_blocks(found["inside"])
+                blocks += sagcn_figures.inside_blocks(found["inside"])
         return blocks
 
 

@@ -14,7 +14,7 @@ from whyrec.server.service import Service
 from whyrec.store.journal import Journal
 
 
-def measuring_routes(service: Service, signing_secret: str | None) -> APIRouter:
+def experiment_routes(service: Service, signing_secret: str | None) -> APIRouter:
     router = APIRouter(tags=["Measure"])
 
     @router.post("/tokens")
