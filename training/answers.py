@@ -1,6 +1,6 @@
 """Fit the weights that tell an answer from other sentences: ``python -m training.answers DATA``.
 
-It takes a few seconds. Run it again whenever the text vectors or `questions.features` change.
+It takes a few seconds. Run it again whenever the text vectors, the encoder or the features change.
 It learns from the validation part of ePQA alone.
 """
 
@@ -17,6 +17,9 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.search_data import as_reviews, epqa
 from whyrec.data.corpus import REVIEW_SCHEMA
 from whyrec.search import questions
+from whyrec.search.answer_features import context_features, word_features
+from whyrec.search.answer_ranking import WEIGHTS_FILE, encode_title
+from whyrec.search.encoder import encode
 from whyrec.search.index import ReviewIndex
 from whyrec.search.indexing import index_reviews
 from whyrec.search.phrases import phrase_of
@@ -24,13 +27,15 @@ from whyrec.text.spans import SPAN_SCHEMA
 
 # There are only 200 questions to learn from, so the weights are held close to equal.
 INVERSE_REGULARISATION = 0.005
+# The encoder's features do the work of these, and the second model is better without them.
+SUPERSEDED = ["cosine", "cosine_of_terms", "cosine_by_word", "exact_coverage", "words_matched"]
 
 
-def examples(table: pl.DataFrame) -> pl.DataFrame:
-    """Each sentence's `item` and `label`, then its features."""
+def examples(table: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """For each model: each sentence's `item` and `label`, then its features."""
     reviews = pl.concat([REVIEW_SCHEMA.to_frame(), as_reviews(table)], how="diagonal")
     index = ReviewIndex.of(reviews, index_reviews(reviews, SPAN_SCHEMA.to_frame()))
-    parts = []
+    parts = {"words": [], "context": []}
     for item, text, title in (
         table.select("item", "question", "product").unique().sort("item").rows()
     ):
@@ -38,41 +43,52 @@ def examples(table: pl.DataFrame) -> pl.DataFrame:
             continue
         matches, columns = questions.candidates(index, question, index.item_places[item], 1)
         sentences = matches.sentences[columns]
-        features = questions.features(matches, columns, index.texts_of(sentences), title)
-        marks = table.select("item", "label")[index.review_of[sentences]]
-        parts.append(marks.with_columns(**features))
-    return pl.concat(parts)
+        texts, marks = (
+            index.texts_of(sentences),
+            table[index.review_of[sentences], ["item", "label"]],
+        )
+        by_words = marks.with_columns(**word_features(matches, columns, texts, title))
+        in_context = context_features(encode(text), [*map(encode, texts)], encode_title(title))
+        parts["words"].append(by_words)
+        parts["context"].append(by_words.drop(SUPERSEDED).with_columns(**in_context))
+    return {model: pl.concat(tables, how="vertical_relaxed") for model, tables in parts.items()}
 
 
-def threshold_for(found: pl.DataFrame) -> float:
-    """The chance that best parts the questions that have an answer from those that have none.
+def threshold_for(scored: pl.DataFrame) -> float:
+    """The score that best parts the questions that have an answer from those that have none.
 
     The accuracy is smoothed, or its highest point would follow the noise of so few questions.
     """
-    best = found.group_by("item").agg(pl.max("label", "chance"))
-    thresholds = np.arange(0.05, 0.95, 0.005)
+    best = scored.group_by("item").agg(pl.max("label", "score"))
+    thresholds = np.arange(-3, 3, 0.02)
     hits, false_alarms = (
-        expit((best.filter(label=label)["chance"].to_numpy()[:, None] - thresholds) / 0.05).mean(0)
+        expit((best.filter(label=label)["score"].to_numpy()[:, None] - thresholds) / 0.2).mean(0)
         for label in (2, 0)
     )
     print(f"smoothed balanced accuracy: {(1 + (hits - false_alarms).max()) / 2:.1%}")
     return float(thresholds[(hits - false_alarms).argmax()])
 
 
-def main(data: Path) -> None:
-    found = examples(epqa(data, "validation"))
-    features = found.drop("item", "label")
-    scaler = StandardScaler()
+def fitted_weights(table: pl.DataFrame) -> dict[str, float]:
+    """The intercept is moved so that the threshold for an answer is a score of 0."""
+    features, scaler = table.drop("item", "label"), StandardScaler()
     scaled = scaler.fit_transform(features.to_numpy())
-    model = LogisticRegression(C=INVERSE_REGULARISATION).fit(scaled, found["label"] == 2)
-    slopes = model.coef_[0] / scaler.scale_
-    weights = dict(zip(features.columns, slopes, strict=True))
-    weights["intercept"] = model.intercept_[0] - slopes @ scaler.mean_
-    weights["threshold"] = threshold_for(
-        found.with_columns(chance=model.predict_proba(scaled)[:, 1])
+    # A sentence that only helps, whose label is 1, counts half as an answer and half as none.
+    shares = table["label"].to_numpy() / 2
+    model = LogisticRegression(C=INVERSE_REGULARISATION).fit(
+        np.r_[scaled, scaled], np.repeat([1, 0], len(scaled)), np.r_[shares, 1 - shares]
     )
-    text = json.dumps({name: round(float(w), 3) for name, w in weights.items()}, indent=2)
-    questions.WEIGHTS_FILE.write_text(text + "\n", encoding="utf-8")
+    slopes = model.coef_[0] / scaler.scale_
+    threshold = threshold_for(table.with_columns(score=model.decision_function(scaled)))
+    weights = dict(zip(features.columns, slopes, strict=True))
+    weights["intercept"] = model.intercept_[0] - slopes @ scaler.mean_ - threshold
+    return {name: round(float(weight), 3) for name, weight in weights.items()}
+
+
+def main(data: Path) -> None:
+    tables = examples(epqa(data, "validation"))
+    text = json.dumps({model: fitted_weights(table) for model, table in tables.items()}, indent=2)
+    WEIGHTS_FILE.write_text(text + "\n", encoding="utf-8")
     print(text)
 
 

@@ -14,11 +14,12 @@ from whyrec.live.state import LiveState
 from whyrec.query.catalogue import Catalogue, Id
 from whyrec.query.opinions import Opinions
 from whyrec.search import questions
-from whyrec.search.following import FollowingIndex
+from whyrec.search.encoder import encode
 from whyrec.search.index import Ints, Mask, ReviewIndex
 from whyrec.search.indexing import index_reviews
 from whyrec.search.limits import checked
 from whyrec.search.listings import index_listings
+from whyrec.search.live_index import LiveIndex
 from whyrec.search.phrases import language_of, phrase_of
 from whyrec.search.quoting import Quoter
 from whyrec.search.results import Answer, Trends
@@ -31,7 +32,7 @@ class Asking:
 
     def __init__(self, live: LiveState, catalogue: Catalogue, opinions: Opinions) -> None:
         self._live, self._catalogue, self._opinions = live, catalogue, opinions
-        self._reviews = FollowingIndex(self._fitted_index, self._standing)
+        self._reviews = LiveIndex(self._fitted_index, self._standing)
         self._listings: tuple[Corpus, ReviewIndex] | None = None
         self._listing_lock = threading.Lock()
         self.places = lru_cache(4)(self._places)
@@ -74,6 +75,7 @@ class Asking:
     def warm(self) -> None:
         for index in (self.reviews, self.listings):
             _ = index.segments[0].vectors, index.segments[0].numbers
+        encode("")
 
     def _product(self, item: Id | None) -> str | None:
         return None if item is None else self._catalogue.ids[self._catalogue.place(item)]

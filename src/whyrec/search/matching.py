@@ -11,7 +11,7 @@ from whyrec.search.matches import Matches
 from whyrec.search.phrases import Phrase
 from whyrec.search.postings import NEUTRAL_USE
 from whyrec.search.segment import Segment
-from whyrec.search.stand_ins import stand_ins, vectors_of
+from whyrec.search.synonyms import stand_ins, vectors_of
 from whyrec.text.vectors import embed
 
 # A sentence paraphrases a phrase from this cosine. So many are compared, and so much of each.

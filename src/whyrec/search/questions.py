@@ -1,32 +1,25 @@
 """Which of one product's sentences answer a question, and whether any does."""
 
-import json
-from collections.abc import Iterator
-from functools import cache
-from itertools import chain, islice, pairwise
-from pathlib import Path
+from itertools import islice
 
 import numpy as np
-from scipy.special import expit
 
 from whyrec.explain.results import Quote
-from whyrec.search import words
-from whyrec.search.index import Floats, Ints, Mask, ReviewIndex
+from whyrec.search.answer_ranking import answer_scores
+from whyrec.search.index import Ints, Mask, ReviewIndex
 from whyrec.search.matches import Matches
-from whyrec.search.matching import CHARACTERS_READ, match, with_paraphrases
+from whyrec.search.matching import match, with_paraphrases
 from whyrec.search.needs import Evidence
 from whyrec.search.phrases import Phrase, without_kind
 from whyrec.search.quoting import Quoter
 from whyrec.search.results import Answer, ProductAnswer
-from whyrec.search.stand_ins import TRANSLATION
-from whyrec.search.words import LANGUAGES, grammar
-from whyrec.text.vectors import embed
+from whyrec.search.synonyms import TRANSLATION
 
-WEIGHTS_FILE = Path(__file__).with_name("answer_weights.json")
 # This many of the best keyword matches are read closely.
 CANDIDATES = 40
 # However alike they read, a sentence with less of the question than this does not answer it.
 LEAST_COVERAGE = 0.15
+WHOLE_COVERAGE = 0.85
 # A product is of a kind, such as "tents", if its listing or this share of its reviews say so.
 KIND_SHARE = 0.1
 QUOTES_A_PRODUCT = 2
@@ -40,24 +33,26 @@ def answer(index: ReviewIndex, question: Phrase, item: str, k: int, quoter: Quot
     if not len(columns):
         return result
     texts = index.texts_of(matches.sentences[columns])
-    chances = chances_of(features(matches, columns, texts, quoter.title_of(item)))
+    scores = answer_scores(matches, columns, texts, quoter.title_of(item))
     # A heading, such as "Controls", has all of a question's words and says nothing.
-    chances *= (matches.sentiment[columns] != 0) | [len(text.split()) > 2 for text in texts]
-    order = np.argsort(-chances, kind="stable")
-    columns, chances = columns[order], chances[order]
-    answers = (chances >= _weights()["threshold"]) & (matches.coverage[columns] >= LEAST_COVERAGE)
+    is_heading = (matches.sentiment[columns] == 0) & [len(text.split()) < 3 for text in texts]
+    scores[is_heading] = -np.inf
+    order = np.argsort(-scores, kind="stable")
+    columns = columns[order]
+    answers = (scores[order] >= 0) & (matches.coverage[columns] >= LEAST_COVERAGE)
 
-    def quoted(chosen: Ints) -> Iterator[Quote]:
-        return quoter.quotes(matches.sentences[chosen], matches.sentiment[chosen])
+    def quoted(chosen: Ints) -> list[Quote]:
+        return list(islice(quoter.quotes(matches.sentences[chosen], matches.sentiment[chosen]), k))
 
-    result.quotes = list(islice(quoted(columns[answers]), k))
-    result.answered = bool(result.quotes)
+    result.answered = bool(quoted(columns[answers]))
     if not result.answered:
-        result.quotes = list(islice(quoted(columns), k))
+        result.quotes = quoted(columns)
         return result
-    # Sentences that were not read closely count if they have most of the question.
+    # Once the reviews are known to answer, a sentence with all the question's words speaks to it.
+    # Of those that were not scored, so does one with as much of it as any that was.
     counted = matches.coverage >= max(matches.least_coverage, matches.coverage[columns].min())
-    counted[columns] = answers
+    counted[columns] = answers | (matches.coverage[columns] >= WHOLE_COVERAGE) & ~is_heading[order]
+    result.quotes = quoted(columns[counted[columns]])
     _count_leanings(result, index, matches.sentences[counted], matches.sentiment[counted])
     return result
 
@@ -99,49 +94,6 @@ def candidates(index: ReviewIndex, question: Phrase, item: int, k: int) -> tuple
     return matches, np.argsort(-merit, kind="stable")[:count]
 
 
-def features(
-    matches: Matches, columns: Ints, texts: list[str], title: str | None
-) -> dict[str, Floats]:
-    """What tells an answer from a sentence that only shares words with the question."""
-    question, language = matches.phrase, matches.phrase.language
-    asked = [word.text for word in question.words]
-    texts = [text[:CHARACTERS_READ] for text in texts]
-    tokens = [words.tokens_of(text) for text in texts]
-    grammatical = _grammatical_words()
-    terms = [[t for t in each if t not in grammatical and t.isalnum()] or [""] for each in tokens]
-    distinct = {term: place for place, term in enumerate(dict.fromkeys(chain(*terms)))}
-    vectors = embed([question.text, " ".join(asked), *asked, *texts, *distinct])
-    whole, of_asked, of_texts, of_terms = np.split(vectors, np.cumsum([2, len(asked), len(texts)]))
-    nearest = (of_terms @ of_asked.T).max(axis=1)
-    likeness = matches.likeness[: len(asked), columns]
-    # Every review of a kettle may say "kettle", so the title's words say little.
-    titled = {words.stem_of(token, language) for token in words.tokens_of(title or "")}
-    own = matches.weights * [0.3 if words.stem_of(w, language) in titled else 1 for w in asked]
-    pairs = _stem_pairs(words.tokens_of(question.text), language)
-    wants_number = bool(grammar(language).amounts.search(question.text))
-    found = {
-        "cosine": of_texts @ whole[0],
-        "cosine_of_terms": of_texts @ whole[1],
-        "cosine_by_word": matches.weights @ of_asked @ of_texts.T,
-        "focus": [nearest[[distinct[term] for term in each]].mean() for each in terms],
-        "exact_coverage": matches.weights @ (likeness >= TRANSLATION),
-        "coverage_beyond_title": own @ likeness / own.sum(),
-        "words_matched": np.log1p(likeness.sum(axis=0)),
-        "last_word": likeness[-1],
-        "word_pairs": [len(pairs & _stem_pairs(t, language)) / (len(pairs) or 1) for t in tokens],
-        "gives_number": [wants_number and any(map(str.isdigit, text)) for text in texts],
-        "is_short": [len(each) < 7 for each in tokens],
-        "is_question": [text.endswith("?") for text in texts],
-    }
-    return {name: np.asarray(values, np.float64) for name, values in found.items()}
-
-
-def chances_of(found: dict[str, Floats]) -> Floats:
-    """The chance that each sentence answers, by the logistic model of `training/answers.py`."""
-    weights = _weights()
-    return np.asarray(expit(weights["intercept"] + sum(weights[n] * x for n, x in found.items())))
-
-
 def _are_of_kind(index: ReviewIndex, listings: ReviewIndex, kind: Phrase) -> Mask:
     def naming(texts: ReviewIndex) -> Ints:
         matches = match(texts, kind)
@@ -156,19 +108,3 @@ def _count_leanings(result: Answer, index: ReviewIndex, sentences: Ints, signs: 
     leanings = np.bincount(places, signs, len(reviews))
     result.reviews = len(reviews)
     result.praise, result.complaints = int((leanings > 0).sum()), int((leanings < 0).sum())
-
-
-def _stem_pairs(tokens: list[str], language: str) -> set[tuple[str, str]]:
-    return set(pairwise(words.stem_of(token, language) for token in tokens))
-
-
-@cache
-def _weights() -> dict[str, float]:
-    weights: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
-    return weights
-
-
-@cache
-def _grammatical_words() -> frozenset[str]:
-    lists = [grammar(language) for language in LANGUAGES]
-    return frozenset().union(*(each.stop_words | each.negators for each in lists))

@@ -11,7 +11,7 @@ Reader = Callable[[list[str]], tuple[pl.DataFrame, pl.DataFrame]]
 """Gives some items' reviews as they now stand, and their mentions."""
 
 
-class FollowingIndex:
+class LiveIndex:
     """Safe in threads.
 
     Each update adds a segment, and a query visits them all. So the latest updates are done again
