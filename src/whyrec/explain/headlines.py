@@ -134,8 +134,8 @@ class Headlines:
                         source=name, tie=said["ties"].get(tie), features=self._listed(both)
                     )
                     yield text, source, ["like", *[praise.key for praise in both]]
-            opening = said["openings"][tie].format(source=name or said["words"]["another_item"])
-            openings.append((source, opening))
+            if name:
+                openings.append((source, said["openings"][tie].format(source=name)))
 
         joined = said["openings"]["joined"]
         for source, opening in openings:

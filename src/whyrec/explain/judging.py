@@ -5,14 +5,20 @@ These are expressions over a mentions table that also has each review's `rating`
 
 import polars as pl
 
+from whyrec.explain import english_checks as english
 from whyrec.explain.moderation import LONGEST_QUOTE
 
 # How sure the tagger must be to count a verdict, and to count one against its review's stars.
 COUNTED, COUNTED_AGAINST_STARS = 0.5, 0.8
-# The `certainty` that a quote needs. The tagger is wrong about complaints more often.
-SURE_PRAISE, SURE_COMPLAINT = 0.72, 0.74
+# The `certainty` that quoted praise needs.
+SURE_PRAISE = 0.72
+# A product's quoted complaints need that of its sixth surest, within these bounds. So one with few
+# complaints still shows some, and one with many shows only the surest.
+SURE_COMPLAINTS, SURE_COMPLAINT_BOUNDS = 6, (0.66, 0.78)
 # The main fault makes do with less, since it is what a shopper most needs to read.
-LIKELY_FAULT = 0.55
+LIKELY_FAULT = 0.6
+# A sentence of more characters than this often turns to something else.
+RAMBLING = 220
 # A sentence of at most this many characters is a terse list, if it has several verdicts.
 TERSE = 45
 
@@ -22,20 +28,6 @@ _is_complaint = pl.col("sentiment") < 0
 # From -2, for a verdict that its review's stars deny outright, to 2. It is 0 without stars.
 _agreement = ((pl.col("rating") - 3) * pl.col("sentiment")).fill_null(0)
 
-# Mentions from an LLM, a shop's own table or a format-1 folder have no `relevance`. Where one goes
-# against its stars, these English words stand in: they mostly speak of another product.
-_ELSEWHERE = (
-    r"(?i)\b(than|unlike|compared|previous(ly)?|others?|another|old|older|used to|if|unless|would"
-    r"|might|expect\w*|wanted|looking for|reviews?|worried|afraid|thought|tired of|instead of"
-    r"|(more|less|most) (expensive|costly)|(expensive|cheap|cheaper) (ones?|brands?|models?)"
-    r"|replac\w+)\b"
-)
-# A second opinion on an English complaint, where the stars or the tagger give none.
-_FINDS_FAULT = (
-    r"(?i)n['’]t\b|\b(not|no|never|too|barely|hardly|a bit|a little|wish|bad|poor|weak|cheap|slow"
-    r"|terribl|awful|flimsy|boring|broke|lack|annoy|disappoint|frustrat|problem|fail|difficult"
-    r"|hard|useless|worst|horribl|wrong|expensive|pricey|issue|hate|confus|clunk|repetit|stop)"
-)
 # What makes a sentence read badly by itself, and how much that costs it.
 _FLAWS = {
     r"^[^\p{Lu}¿¡]": 0.15,
@@ -52,35 +44,52 @@ _FLAWS = {
 def is_counted() -> pl.Expr:
     """Whether a mention is praise or a complaint of this item. Every count goes by this."""
     contented = _is_complaint & (_agreement <= -1)
+    # Mentions from an LLM, a shop's own table or a format-1 folder have no `relevance`.
     unjudged = pl.col("relevance").is_null() & (contented | (_agreement <= -2))
-    elsewhere = pl.when(unjudged).then(_text).str.contains(_ELSEWHERE).fill_null(False)
+    doubted = pl.when(unjudged).then(_text)
+    elsewhere = (english.compares(doubted) | english.supposes(doubted)).fill_null(False)
     needed = pl.when(_agreement <= -2).then(COUNTED_AGAINST_STARS).otherwise(COUNTED)
     return (pl.col("sentiment") != 0) & (_confidence >= needed) & ~elsewhere
 
 
-def certainty() -> pl.Expr:
-    """The tagger's confidence, moved by what else bears a verdict out or casts doubt on it.
-
-    It is over all of a review's mentions, counted or not.
-    """
+def _context_columns() -> dict[str, pl.Expr]:
+    """What the rest of a review says. It is over all of its mentions, counted or not."""
     review, sentence, sign = ("item", "row"), ("item", "row", "quote"), pl.col("sentiment")
+    signs = sign.cast(pl.Int32).sum()
+    others = pl.len().over(review) - pl.len().over(sentence)
+    return {
+        "tone": (signs.over(review) - signs.over(sentence)) * sign / (others + 2),
+        "is_mixed": (sign.min() * sign.max()).over(sentence) < 0,
+    }
+
+
+def certainty() -> pl.Expr:
+    """The tagger's confidence, moved by what else bears a verdict out or casts doubt on it."""
     # Most reviews have four or five stars, so four are neutral for praise, but doubt a complaint.
-    stars = ((pl.col("rating") - pl.when(_is_complaint).then(3).otherwise(4)) * sign).clip(-1, 2)
-    rest = sign.cast(pl.Int32).sum().over(review) - sign.cast(pl.Int32).sum().over(sentence)
-    tone = rest * sign / (pl.len().over(review) - pl.len().over(sentence) + 2)
+    neutral = pl.when(_is_complaint).then(3).otherwise(4)
+    stars = ((pl.col("rating") - neutral) * pl.col("sentiment")).clip(-2, 2)
     # Verdicts of both signs are easily confused, unless the sentence is a terse list of them.
-    is_mixed = (sign.min().over(sentence) < 0) & (sign.max().over(sentence) > 0)
+    is_mixed, is_tagged = pl.col("is_mixed"), pl.col("relevance").is_not_null()
     is_tangled = is_mixed & (_text.str.len_chars() > TERSE)
-    is_unvoiced = pl.col("relevance").is_not_null() & pl.col("opinion_start").is_null()
-    is_unstarred = _is_complaint & (_agreement <= 0) & (pl.col("language") == "en")
-    is_unsupported = ~pl.when(is_unstarred).then(_text).str.contains(_FINDS_FAULT)
+    text = pl.when(pl.col("language") == "en").then(_text)
+    finds_fault, denies = english.finds_fault(text), english.denies(text)
+    is_unsupported = _is_complaint & ~finds_fault & ~denies
+    # "The waterproof lining leaks" has a word of praise, which can mislead the tagger.
+    is_belied = ~_is_complaint & finds_fault & ~denies & ~is_mixed
     return pl.sum_horizontal(
         _confidence,
-        pl.coalesce(pl.min_horizontal(0.05 * stars, 0.12 * stars), 0.25 * tone),
+        pl.coalesce(pl.min_horizontal(0.05 * stars, 0.1 * stars), 0.35 * pl.col("tone")),
         -0.2 * is_tangled,
         -0.05 * is_mixed,
-        -0.1 * is_unvoiced,
-        -0.12 * is_unsupported,
+        -0.1 * (_text.str.len_chars() > RAMBLING),
+        -0.25 * (is_tagged & pl.col("opinion_start").is_null()),
+        pl.when(_agreement > 0).then(-0.1).otherwise(-0.25) * is_unsupported,
+        -0.3 * is_belied,
+        -0.15 * (_is_complaint & english.denies_fault(text)),
+        -0.15 * english.compares(text),
+        # Praise is plentiful, so more of it can be passed over.
+        pl.when(_is_complaint).then(-0.1).otherwise(-0.25) * english.supposes(text),
+        -0.25 * _text.str.ends_with("?"),
     )
 
 
@@ -99,7 +108,7 @@ def readability() -> pl.Expr:
 def judge(mentions: pl.DataFrame, *, by_item: bool = True) -> pl.DataFrame:
     """The counted mentions, the best to quote first, with their `certainty`."""
     unjudged = pl.when(_is_complaint & pl.col("relevance").is_null()).then(_text)
-    is_outspoken = pl.col("opinion_start").is_not_null() | unjudged.str.contains(_FINDS_FAULT)
+    is_outspoken = pl.col("opinion_start").is_not_null() | english.finds_fault(unjudged)
     merit = (
         3 * pl.col("certainty")
         + pl.col("readability")
@@ -112,9 +121,9 @@ def judge(mentions: pl.DataFrame, *, by_item: bool = True) -> pl.DataFrame:
         .with_columns(
             pl.when(_text.str.len_chars() <= LONGEST_QUOTE).then(_text), is_counted=is_counted()
         )
-        .with_columns(certainty=certainty())
+        .with_columns(**_context_columns())
         .filter("is_counted")
-        .with_columns(readability=readability().fill_null(0))
+        .with_columns(certainty=certainty(), readability=readability().fill_null(0))
         # A fragment is more often misread than a whole sentence.
         .with_columns(pl.col("certainty") + 0.08 * pl.col("readability").clip(-1))
         .sort(

@@ -8,10 +8,12 @@ from whyrec.explain.verdicts import Verdict
 from whyrec.explain.vocabulary import Vocabulary, vocabulary
 
 LONGEST_LABEL = 6
+# More words than this, with no noun to anchor them, are one reviewer's story.
+LONGEST_WITHOUT_NOUN = 4
 # A label may go on to the end of its clause, if that is no further than this many words.
 TAIL = 2
 # The share of a side's reviews that must use a word before the label says it for all of them.
-SUPPORT = 0.4
+SUPPORT = 0.3
 
 _TOKEN = re.compile(r"[^\W_]+(?:['’/.-][^\W_]+)*|\S")
 
@@ -20,11 +22,14 @@ def label_of(
     verdicts: Sequence[Verdict],
     noun: str | None,
     is_allowed: Callable[[Verdict], bool],
-    support: float = SUPPORT,
+    *,
+    is_whole: bool,
+    is_lone: bool,
 ) -> str | None:
     """`verdicts` are one side of a topic, in one language. The label must hold the topic's `noun`.
 
-    None if no phrase speaks for enough of them.
+    Only a label on the product as a whole may be as vague as "Highly recommended".
+    `is_lone` says that the side has one review. None if no phrase speaks for enough of them.
     """
     words = vocabulary(verdicts[0].language)
     subject = set(words.stems(noun or ""))
@@ -32,7 +37,7 @@ def label_of(
     for verdict in verdicts:
         reviews.setdefault(verdict.review_id, set()).update(words.stems(verdict.quote or ""))
     uses = Counter(stem for stems in reviews.values() for stem in stems)
-    needed = min(len(reviews), max(2, support * len(reviews)))
+    needed = 1 if is_lone else max(2, SUPPORT * len(reviews))
 
     ranked = []
     for verdict in verdicts:
@@ -43,7 +48,8 @@ def label_of(
             length = len(phrase.split())
             if (
                 subject < stems
-                and (particular or length > 1)
+                and (particular or (length > 1 and (noun or is_whole)))
+                and (noun or is_lone or length <= LONGEST_WITHOUT_NOUN)
                 and all(uses[stem] >= needed for stem in particular)
             ):
                 usage = sum(uses[stem] for stem in stems - subject) / len(reviews)
@@ -93,9 +99,17 @@ def phrases_of(verdict: Verdict) -> list[str]:
     if not all(_is_in_clause(word, words) for word in plain[first : last + 1]):
         return []
     said = plain[first : last + 1]
+    # "Built like a tank" is about the product, and "really like the tank" is about the reviewer.
+    opening = said[: 1 + said[0].endswith("ly")]
+    if not words.dependent.isdisjoint([*opening, *(word for word in said if word != "like")]):
+        return []
     if verdict.sentiment < 0 and turning.isdisjoint(said) and not words.better.isdisjoint(said):
         return []
-    lasts = [last] if plain[last] not in words.function or last == closes else []
+    # With no term to end it, an opinion that stops short of its clause's end may be a fragment.
+    is_complete = verdict.term is not None or closes - last != 1
+    # "The wheel is a great" lacks its last noun.
+    is_complete &= last == first or plain[last - 1] not in ("a", "an") or verdict.end == end
+    lasts = [last] if last == closes or (plain[last] not in words.function and is_complete) else []
     if last < closes <= last + TAIL:
         lasts.append(closes)
     stops = [tokens[last].end() for last in lasts if last - first < LONGEST_LABEL]

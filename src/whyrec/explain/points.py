@@ -7,14 +7,18 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from whyrec.data.corpus import DISLIKED_BELOW
-from whyrec.explain.judging import LIKELY_FAULT, SURE_COMPLAINT, SURE_PRAISE
+from whyrec.explain.judging import LIKELY_FAULT, SURE_PRAISE
 from whyrec.explain.presenting import Candidate, PresentedTopic, Setting
 from whyrec.explain.results import Point, Quote, Tally
 from whyrec.explain.topics import Side, Topic
+from whyrec.explain.vocabulary import listed, vocabulary
+from whyrec.text.aspects import NOT_ASPECTS
 
 CARD_POINTS, PAGE_POINTS = 3, 12
 INTERESTS_SERVED = 2
-FAULTS_ON_A_PAGE = 6
+FAULTS_ON_A_PAGE = 8
+# A page quotes so many further complaints on the product as a whole.
+MISCELLANEOUS = 4
 PRAISED_FEATURES = 8
 # The share of two sentences' words that makes one a copy of the other.
 NEAR_COPY = 0.6
@@ -46,7 +50,7 @@ class _Quoted:
 
     def take(self, candidates: Iterable[Candidate]) -> Quote | None:
         """The first that is neither the reader's own nor a near copy of one that was taken."""
-        for quote, author, words, _ in candidates:
+        for quote, author, words in candidates:
             if self._reader is not None and author == self._reader:
                 continue
             for other in self._words:
@@ -73,7 +77,12 @@ class Points:
         asked = [leading[name] for name in interests if name in leading][:INTERESTS_SERVED]
         shown = tuple(dict.fromkeys([*asked, *self._weightiest]))[:CARD_POINTS]
         if fault is not None and fault not in shown:
-            shown = (*shown[: CARD_POINTS - 1], fault)
+            shown = (
+                *[each for each in shown if _kind(each) != _kind(fault) or each in asked][
+                    : CARD_POINTS - 1
+                ],
+                fault,
+            )
         if shown not in self._cards:
             self._cards[shown] = self._card(shown, quoted := _Quoted(None)), quoted.authors
         said, authors = self._cards[shown]
@@ -86,8 +95,9 @@ class Points:
         topics, tallies = self.evidence.topics, self.evidence.tallies
         wanted = [
             *islice(self._showable(topics), PAGE_POINTS),
-            *islice(self._showable(self._faults), FAULTS_ON_A_PAGE),
+            *islice(self._showable(filter(self._is_borne_out, self._faults)), FAULTS_ON_A_PAGE),
             *self._leading.values(),
+            *self._showable(topic for topic in topics if topic.is_whole),
             *filter(None, [self._main_fault]),
         ]
         keys = {each.topic.key for each in wanted}
@@ -101,16 +111,17 @@ class Points:
 
     @cached_property
     def praised(self) -> list[Praised]:
-        """Features that several reviews praise and few fault, the most praised first."""
-        titled = set(re.findall(r"\w+", (self.setting.title or "").lower()))
+        """Features that several reviews praise and few fault, the most telling first."""
         topics = (
             topic
-            for topic in sorted(self.evidence.topics, key=_distinction, reverse=True)
-            if topic.praise.reviews >= max(2, 3 * topic.complaints.reviews) and not topic.is_whole
+            for topic in sorted(filter(_is_praised, self.evidence.topics), key=_distinction)
+            if not (topic.is_whole or topic.is_name)
         )
-        named = (Praised(t.key, self.presented(t).feature or "", t.praise.reviews) for t in topics)
-        particular = (p for p in named if not titled.issuperset(p.feature.lower().split()))
-        return list(islice(particular, PRAISED_FEATURES))
+        named = (each for each in map(self.presented, topics) if _is_feature(each, self._titled))
+        chosen = islice(_one_of_each_kind(named), PRAISED_FEATURES)
+        return [
+            Praised(each.topic.key, each.name or "", each.topic.praise.reviews) for each in chosen
+        ]
 
     def presented(self, topic: Topic) -> PresentedTopic:
         if topic.key not in self._presented:
@@ -134,7 +145,7 @@ class Points:
             others = [self.presented(topic) for topic in self._faults if topic.aspect == name]
             found = (self._quote(each, each.topic.complaints, quoted) for each in others)
             likely = (
-                quoted.take(each.candidates(each.topic.complaints, LIKELY_FAULT, any_words=True))
+                quoted.take(each.candidates(each.topic.complaints, LIKELY_FAULT))
                 for each in others
                 if self.evidence.tallies[name].complaints > FEW_COMPLAINTS
             )
@@ -158,29 +169,71 @@ class Points:
             about = each.topic.aspect, each.feature, each is fault
             label = each.fault_label if each is fault else each.label
             counted = label or "", own.reviews, other.reviews
-            points.append(Point(each.key, *counted, [quote for quote in both if quote], *about))
+            quotes = [quote for quote in both if quote]
+            if strays and each.topic.is_whole:
+                # Its complaints are on many things, none of which has a point of its own.
+                more = (
+                    quoted.take(each.candidates(other, self.evidence.sure_complaint))
+                    for _ in range(MISCELLANEOUS)
+                )
+                quotes += filter(None, more)
+            points.append(Point(each.key, *counted, quotes, *about))
         return points
 
     def _quote(self, each: PresentedTopic, side: Side, quoted: _Quoted) -> Quote | None:
         """The main fault is quoted even if no sentence on it is a sure one."""
         is_praise = side is each.topic.praise
-        quote = quoted.take(each.candidates(side, SURE_PRAISE if is_praise else SURE_COMPLAINT))
+        quote = quoted.take(each.candidates(side, self._needed(each.topic, side)))
         if quote is None and each is self._main_fault and not is_praise:
-            return quoted.take(each.candidates(side, LIKELY_FAULT, any_words=True))
+            return quoted.take(each.candidates(side, LIKELY_FAULT))
         return quote
 
     def _showable(self, topics: Iterable[Topic]) -> Iterator[PresentedTopic]:
-        certainties = self.evidence.certainties
         for topic in topics:
-            is_sure = topic.reviews > 1 or certainties[topic.best_place] >= SURE_PRAISE
-            if is_sure and (each := self.presented(topic)).label:
+            if (topic.reviews > 1 or self._is_sure(topic)) and (
+                each := self.presented(topic)
+            ).label:
                 yield each
+
+    def _needed(self, topic: Topic, side: Side) -> float:
+        """The certainty that a quote on this side needs."""
+        return SURE_PRAISE if side is topic.praise else self.evidence.sure_complaint
+
+    def _is_sure(self, topic: Topic, *sides: Side) -> bool:
+        """Whether either side, or one that is given, has a verdict that is sure enough to quote."""
+        certainties = self.evidence.certainties
+        return any(
+            certainties[place] >= self._needed(topic, side)
+            for side in sides or (topic.praise, topic.complaints)
+            for place in side.places[: side.on_topic]
+        )
+
+    def _is_name(self, topic: Topic) -> bool:
+        """Whether its noun is a name, or only repeats the product's title."""
+        noun = None if topic.is_whole or topic.quality else topic.feature(None)
+        return topic.is_name or (noun is not None and self._titled.issuperset(noun.lower().split()))
+
+    @cached_property
+    def _titled(self) -> set[str]:
+        return set(re.findall(r"\w+", (self.setting.title or "").lower()))
+
+    def _is_borne_out(self, fault: Topic) -> bool:
+        """By a sure verdict, or by the number of complaints on one thing."""
+        is_repeated = fault.complaints.on_topic > FEW_COMPLAINTS and not fault.is_whole
+        return is_repeated or self._is_sure(fault, fault.complaints)
 
     @cached_property
     def _weightiest(self) -> list[PresentedTopic]:
-        """The product as a whole, and what one review alone says, come last."""
-        topics = sorted(self.evidence.topics, key=lambda t: t.is_whole or t.reviews < 2)
-        return list(islice(self._showable(topics), CARD_POINTS))
+        """Features that several reviews judge come first, and then the product as a whole."""
+
+        def tier(topic: Topic) -> int:
+            is_vague = not (topic.features or topic.quality)
+            is_thin = is_vague and topic.reviews <= FEW_COMPLAINTS
+            return 2 + is_vague if topic.reviews < 2 else topic.is_whole or is_thin
+
+        topics = sorted(self.evidence.topics, key=tier)
+        sure = (t for t in topics if not self._is_name(t) and self._is_sure(t))
+        return list(islice(_one_of_each_kind(self._showable(sure)), CARD_POINTS))
 
     @cached_property
     def _leading(self) -> dict[str, PresentedTopic]:
@@ -194,22 +247,23 @@ class Points:
 
         def gravity(topic: Topic) -> float:
             share = topic.complaints.reviews / topic.reviews
-            return topic.complaints.weight * (1 + share) * (0.2 if topic.is_whole else 1)
+            return topic.complaints.weight * (1 + share) * _particularity(topic)
 
         faults = (topic for topic in self.evidence.topics if topic.complaints.reviews)
         return sorted(faults, key=gravity, reverse=True)
 
     @cached_property
     def _main_fault(self) -> PresentedTopic | None:
-        """One remark is a fault only if its review is not a contented or a middling one."""
-
         def is_fault(topic: Topic) -> bool:
-            if topic.complaints.reviews > 1:
-                return True
-            lone = self.evidence.verdict(topic.complaints.places[0])
-            return lone.certainty >= SURE_PRAISE and (lone.rating or 0) < DISLIKED_BELOW
+            complaints = topic.complaints
+            if topic.is_name or not self._is_borne_out(topic):
+                return False
+            # One remark is a fault only if its review is not a contented or a middling one.
+            lone = self.evidence.verdict(complaints.places[0])
+            return complaints.reviews > 1 or (lone.rating or 0) < DISLIKED_BELOW
 
-        return next(self._showable(filter(is_fault, self._faults)), None)
+        faults = self._showable(filter(is_fault, self._faults))
+        return next((each for each in faults if each.fault_label), None)
 
 
 def summary_of(points: Sequence[Point], count: int, rating: float | None) -> list[str]:
@@ -233,6 +287,45 @@ def summary_of(points: Sequence[Point], count: int, rating: float | None) -> lis
     return texts[: max(count, 0)]
 
 
+def _particularity(fault: Topic) -> float:
+    """How much a complaint counts, beside one that names a feature."""
+    if fault.is_whole or fault.is_name:
+        return 0.1
+    return 1 if fault.features or fault.quality else 0.8 if fault.reviews > 1 else 0.4
+
+
+def _is_praised(topic: Topic) -> bool:
+    return topic.praise.reviews >= max(2, 3 * topic.complaints.reviews)
+
+
+def _is_feature(each: PresentedTopic, titled: set[str]) -> bool:
+    """Whether "its ..." reads well: an aspect, or an ordinary noun that the title lacks."""
+    said = (each.name or "").lower().split()
+    if titled.issuperset(said) or each.topic.praise.on_topic < (2 if each.topic.quality else 3):
+        return False
+    if each.feature is None or next(iter(each.topic.features)) not in (None, "en"):
+        return True
+    is_acronym = each.feature.isupper() and not vocabulary("en").extra.issuperset(said)
+    is_ordinary = (
+        not is_acronym and vocabulary("en").known(said) == said and listed("names").isdisjoint(said)
+    )
+    return is_ordinary and said[-1].removesuffix("s") not in NOT_ASPECTS.split()
+
+
 def _distinction(topic: Topic) -> float:
     """Every product is praised for its price, so a shop-wide aspect's own name says less."""
-    return topic.praise.reviews * (0.4 if topic.feature(None) == topic.aspect else 1)
+    is_generic = topic.quality is not None and topic.feature(None) in (None, topic.quality)
+    return -topic.praise.reviews * (0.4 if is_generic else 1)
+
+
+def _kind(each: PresentedTopic) -> str:
+    return each.topic.quality or each.topic.key.rpartition(" ")[2]
+
+
+def _one_of_each_kind(topics: Iterable[PresentedTopic]) -> Iterator[PresentedTopic]:
+    """Pass over "tone" after "sound", and "level design" after "design"."""
+    met = set()
+    for each in topics:
+        if (kind := _kind(each)) not in met:
+            met.add(kind)
+            yield each

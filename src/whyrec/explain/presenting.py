@@ -3,18 +3,20 @@
 import re
 import zlib
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
-from whyrec.explain.labels import SUPPORT, capitalised, label_of
+from whyrec.explain.grouping import OVERALL
+from whyrec.explain.judging import LIKELY_FAULT
+from whyrec.explain.labels import capitalised, label_of
 from whyrec.explain.languages import messages
 from whyrec.explain.moderation import Moderator
 from whyrec.explain.product_verdicts import ProductVerdicts
 from whyrec.explain.results import Quote
-from whyrec.explain.topics import OVERALL, Side, Topic
+from whyrec.explain.topics import Side, Topic
 from whyrec.explain.verdicts import Verdict
-from whyrec.text.aspects import common_aspects
+from whyrec.explain.vocabulary import listed, stems_of
 from whyrec.text.glossary import aspect_label
 
 # A label takes a side only where this share of the topic's reviews are on it.
@@ -42,7 +44,6 @@ class Candidate(NamedTuple):
     user: str | None
     words: int
     """A bit for each word, which is quicker to compare than a set and a tenth of its size."""
-    is_on_topic: bool
 
 
 class PresentedTopic:
@@ -57,70 +58,87 @@ class PresentedTopic:
         topic, label = self.topic, None
         side = max(topic.praise, topic.complaints, key=lambda side: side.reviews)
         if side.reviews >= AGREEMENT * topic.reviews:
-            verdicts = list(islice(self._verdicts(side), LABEL_SAMPLE))
-            own = [verdict for verdict in verdicts if verdict.language == verdicts[0].language]
-            # Beside a verdict with no detail, a word that recurs is the product's own name.
-            support = SUPPORT / 2 if topic.key == OVERALL else SUPPORT
-            label = label_of(own, topic.feature(own[0].language), self._setting.allows, support)
-        return label or self._plain_label
+            likely = self._places(side, LIKELY_FAULT)
+            verdicts = list(map(self._setting.evidence.verdict, islice(likely, LABEL_SAMPLE)))
+            if own := [verdict for verdict in verdicts if verdict.language == verdicts[0].language]:
+                noun = topic.feature(own[0].language)
+                is_lone = side.reviews == 1
+                label = label_of(
+                    own, noun, self._setting.allows, is_whole=topic.is_whole, is_lone=is_lone
+                )
+        return label or self.plain_label
 
     @cached_property
     def feature(self) -> str | None:
         """Its noun, if it has one that may be shown."""
         if (noun := self.topic.feature(self._setting.language)) is None:
             return None
-        verdicts = chain(self._verdicts(self.topic.praise), self._verdicts(self.topic.complaints))
-        uses = (v for v in verdicts if (v.term or "").lower().split() == noun.lower().split())
+        if self.topic.is_whole:
+            is_safe = self._setting.moderator.allows_sentence(noun, item_title=self._setting.title)
+            return noun if is_safe and listed("names").isdisjoint(noun.lower().split()) else None
+        places = chain(self.topic.praise.places, self.topic.complaints.places)
+        verdicts = map(self._setting.evidence.verdict, places)
+        said = noun.lower().split()
+        uses = (v for v in verdicts if (v.term or "").lower().split()[-len(said) :] == said)
         return noun if any(map(self._allows_term, uses)) else None
 
     @cached_property
+    def name(self) -> str | None:
+        """Its noun, or else the aspect that it is known to be, in the reader's language."""
+        quality = self.topic.quality
+        return self.feature or (quality and aspect_label(quality, self._setting.language))
+
+    @cached_property
     def heading(self) -> str:
-        named = self.topic.aspect or self.feature
-        return named or (OVERALL if self.topic.is_whole else (self.label or OVERALL).lower())
+        if self.topic.is_whole:
+            return OVERALL
+        named = self.topic.aspect or self.feature or self.topic.quality
+        return named or (self.label or OVERALL).lower()
 
     @property
     def fault_label(self) -> str | None:
         """Its label as a product's main fault, which praise must not head."""
-        if self.topic.praise.reviews > self.topic.complaints.reviews:
-            return self._plain_label or self.label
-        return self.label
+        is_praised = self.topic.praise.reviews > self.topic.complaints.reviews
+        return self.plain_label if is_praised else self.label
 
     @property
-    def _plain_label(self) -> str | None:
-        language, aspect = self._setting.language, self.topic.aspect
-        if self.topic.key == OVERALL:
-            return str(messages(language)["words"]["overall"])
-        name = self.feature or (aspect and aspect_label(aspect, language))
-        return capitalised(name) if name else None
+    def plain_label(self) -> str | None:
+        """One that takes no side."""
+        if not self.topic.is_whole:
+            return self.name and capitalised(self.name)
+        words = messages(self._setting.language)["words"]
+        label = words["overall_of"].format(feature=self.feature) if self.feature else None
+        return capitalised(label or words["overall"])
 
-    def candidates(
-        self, side: Side, least_certainty: float, *, any_words: bool = False
-    ) -> Iterator[Candidate]:
-        """The sentences that may be quoted, the best first.
+    def candidates(self, side: Side, least_certainty: float) -> Iterator[Candidate]:
+        """The sentences that may be quoted, the best first."""
+        # Where the label is the only heading, a sentence must use its words to be under it.
+        needed = 0 if self.topic.is_whole or self.name else _word_bits(self._label_words)
+        for place in self._places(side, least_certainty):
+            if place not in self._candidates:
+                self._candidates[place] = self._candidate(self._setting.evidence.verdict(place))
+            candidate = self._candidates[place]
+            if candidate is not None and not needed & ~candidate.words:
+                yield candidate
 
-        `any_words` lets in those that have none of their aspect's own words.
-        """
-        evidence = self._setting.evidence
-        for place in evidence.in_language_first(side.places, self._setting.language):
-            if evidence.certainties[place] >= least_certainty:
-                if place not in self._candidates:
-                    self._candidates[place] = self._candidate(evidence.verdict(place))
-                candidate = self._candidates[place]
-                if candidate is not None and (candidate.is_on_topic or any_words):
-                    yield candidate
+    def _places(self, side: Side, least_certainty: float) -> Iterator[int]:
+        evidence, known = self._setting.evidence, side.places[: side.on_topic]
+        ordered = evidence.in_language_first(known, self._setting.language)
+        return (place for place in ordered if evidence.certainties[place] >= least_certainty)
 
     def _candidate(self, verdict: Verdict) -> Candidate | None:
         if not self._setting.allows(verdict):
             return None
-        quote, words = verdict.quoted(self.heading, self.key), 0
-        for word in _WORD.findall(quote.text.lower().encode()):
-            words |= 1 << zlib.crc32(word) % _WORD_BITS
-        return Candidate(quote, verdict.user, words, _bears_out_aspect(verdict))
+        return Candidate(
+            verdict.quoted(self.heading, self.key), verdict.user, _word_bits(verdict.quote)
+        )
 
-    def _verdicts(self, side: Side) -> Iterator[Verdict]:
-        evidence = self._setting.evidence
-        return map(
-            evidence.verdict, evidence.in_language_first(side.places, self._setting.language)
+    @property
+    def _label_words(self) -> str:
+        """Those of the label that say what it is about."""
+        language = self._setting.evidence.verdict(self.topic.best_place).language
+        return " ".join(
+            word for word in (self.label or "").split() if stems_of(word.lower(), language)
         )
 
     def _allows_term(self, verdict: Verdict) -> bool:
@@ -132,15 +150,8 @@ class PresentedTopic:
         return self._setting.allows(verdict)
 
 
-def _bears_out_aspect(verdict: Verdict) -> bool:
-    """False where only the likeness of vectors ties an English verdict to a common aspect."""
-    if verdict.term or verdict.language != "en" or verdict.aspect is None:
-        return True
-    words = _words_of_aspect(verdict.aspect)
-    return not words or any(word in (verdict.quote or "").lower() for word in words)
-
-
-@cache
-def _words_of_aspect(name: str) -> list[str]:
-    aspects = [aspect for aspect in common_aspects() if aspect.name == name]
-    return [word for aspect in aspects for word in (*aspect.terms, *aspect.cues)]
+def _word_bits(text: str | None) -> int:
+    bits = 0
+    for word in _WORD.findall((text or "").lower().encode()):
+        bits |= 1 << zlib.crc32(word) % _WORD_BITS
+    return bits

@@ -8,9 +8,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from whyrec.explain.judging import judge, tally
+from whyrec.explain.aspect_words import AspectWords
+from whyrec.explain.grouping import grouping_columns
+from whyrec.explain.judging import SURE_COMPLAINT_BOUNDS, SURE_COMPLAINTS, judge, tally
 from whyrec.explain.results import Tally
-from whyrec.explain.topics import Topic, grouping_columns, topics_of
+from whyrec.explain.subjects import PointedAt, pointing_phrases
+from whyrec.explain.topics import Topic, topics_of
 from whyrec.explain.verdicts import Verdict
 
 
@@ -20,13 +23,16 @@ class ProductVerdicts:
 
     judged: pl.DataFrame
     """Its counted mentions, the best to quote first."""
+    aspect_words: AspectWords
+    pointing: list[tuple[str, str | None]] = field(default_factory=list)
+    """Its reviews' phrases such as "this strap", each with its language."""
     tallies: dict[str, Tally] = field(default_factory=dict)
     """By aspect, the most discussed first."""
     mentioned: list[str] = field(default_factory=list)
 
     @cached_property
     def topics(self) -> list[Topic]:
-        return topics_of(self.judged)
+        return topics_of(self.judged, PointedAt(self.pointing), self.aspect_words)
 
     @cached_property
     def terms(self) -> dict[str, str]:
@@ -38,6 +44,15 @@ class ProductVerdicts:
     @cached_property
     def certainties(self) -> NDArray[np.float64]:
         return self.judged["certainty"].to_numpy()
+
+    @cached_property
+    def sure_complaint(self) -> float:
+        """The certainty that a complaint needs to be quoted."""
+        complaints = self.judged["sentiment"].to_numpy() < 0
+        # The mentions of one sentence often share a certainty.
+        surest = np.unique(self.certainties[complaints])[-SURE_COMPLAINTS:]
+        last = surest[0] if len(surest) == SURE_COMPLAINTS else 0
+        return float(np.clip(last, *SURE_COMPLAINT_BOUNDS))
 
     def verdict(self, place: int) -> Verdict:
         """A row of `judged`, whose first columns are a verdict's fields."""
@@ -56,12 +71,14 @@ class ProductVerdicts:
         return languages if len(set(languages)) > 1 else []
 
 
-def gather_evidence(mentions: pl.DataFrame, items: Sequence[str]) -> list[ProductVerdicts]:
+def gather_evidence(
+    mentions: pl.DataFrame, items: Sequence[str], words: AspectWords
+) -> list[ProductVerdicts]:
     """For each of `items`. `mentions` also has each review's columns, and its `name_words`."""
     judged = judge(mentions).select(
-        *Verdict._fields, "item", "row", "confidence", "relevance", **grouping_columns()
+        *Verdict._fields, "item", "row", "confidence", "relevance", **grouping_columns(words)
     )
-    evidence = {item: ProductVerdicts(judged.clear()) for item in items}
+    evidence = {item: ProductVerdicts(judged.clear(), words) for item in items}
     first = 0
     for run in judged["item"].rle():
         evidence[run["value"]].judged = judged.slice(first, run["len"])
@@ -73,4 +90,8 @@ def gather_evidence(mentions: pl.DataFrame, items: Sequence[str]) -> list[Produc
         evidence[item].tallies[aspect] = Tally(aspect, *counts)
     for item, aspect in sorted(mentions.select("item", "aspect").drop_nulls().unique().rows()):
         evidence[item].mentioned.append(aspect)
+    sentences = mentions.filter(pl.col("quote").ne_missing(pl.col("quote").shift()))
+    phrases = sentences.select("item", "language", pointing_phrases()).explode("quote")
+    for item, language, phrase in phrases.drop_nulls("quote").rows():
+        evidence[item].pointing.append((phrase, language))
     return [evidence[item] for item in items]

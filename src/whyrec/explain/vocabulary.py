@@ -39,6 +39,15 @@ class Vocabulary:
         self.excess = self._set("excess")
         """Words that turn the next one into a fault, as "too" does."""
         self.demonstratives = self._set("demonstratives")
+        self.possessives = self._set("possessives")
+        self.is_head_last = language in ("en", "de", "nl")
+        """Whether a phrase of nouns is about its last one, as "guitar strap" is."""
+        self.verbs = self._optional("verbs")
+        """Forms that the tagger takes for terms, and that are seldom a feature's noun."""
+        self.ambiguous = frozenset(lists.get("ambiguous", ()))
+        """Terms and cues of common aspects that often mean something else."""
+        self.dependent = self._optional("dependent")
+        """Words that tie a phrase to its reviewer or its sentence, so that it is no label."""
         self.hedges = self._set("hedges")
         """Words after which an opinion may mean something else, as "wish" is."""
         self.conjunctions = self._set("conjunctions")
@@ -53,8 +62,11 @@ class Vocabulary:
         """Phrases that only look offensive."""
         self.addressing: list[str] = lists["addressing"]
         """Patterns that, as `people` do, lead to words about a person."""
-        self._extra = self._set("extra") | self.function | self.negations | self.units
+        self.extra = self._set("extra") | self.function | self.negations | self.units
+        """Safe words that the dictionary may lack."""
         self._unstemmed = self.function | self.negations
+        self._unrelated = self._optional("unrelated")
+        """Words that a stemmer would confuse with others, as "useful" with "use"."""
         self._stemming = threading.Lock()
         self.stem = lru_cache(REMEMBERED_WORDS)(self._stem)
 
@@ -64,10 +76,24 @@ class Vocabulary:
         return frozenset(map(self.stem, self._set("general") | self.numbers))
 
     @cached_property
+    def vague(self) -> frozenset[str]:
+        """Stems that, with no term, say nothing of any one feature, such as "junk"."""
+        return frozenset(map(self.stem, self._optional("vague")))
+
+    @cached_property
+    def qualities(self) -> dict[str, str]:
+        """For the stem of an adjective such as "small", the stem of its noun, which comes first."""
+        return self._first_of_sets(self._lists.get("qualities", ""))
+
+    @cached_property
     def synonyms(self) -> dict[str, str]:
-        """For each stem that has synonyms, the first of them. Commas separate the sets."""
-        sets = [self._stems(each.split()) for each in self._lists["synonyms"].split(",")]
-        return {stem: stems[0] for stems in sets for stem in stems}
+        """For each stem that has synonyms, the first of them."""
+        return self._first_of_sets(self._lists["synonyms"])
+
+    @cached_property
+    def alone(self) -> frozenset[str]:
+        """Stems that lose their synonyms in a phrase: "replay value" is not about price."""
+        return frozenset(map(self.stem, self._optional("alone")))
 
     @cached_property
     def wholes(self) -> frozenset[str]:
@@ -112,16 +138,24 @@ class Vocabulary:
     def stems(self, text: str) -> list[str]:
         """Of a text's words, without function words and negations."""
         words = _WORD.findall(text.lower().replace("’", "'"))
-        return [self.stem(word) for word in words if word not in self._unstemmed]
+        kept = (word for word in words if word not in self._unstemmed)
+        return [word if word in self._unrelated else self.stem(word) for word in kept]
+
+    def may_be_noun(self, word: str) -> bool:
+        return word not in self._unstemmed and self.stem(word) not in self._verb_stems
+
+    @cached_property
+    def _verb_stems(self) -> frozenset[str]:
+        return frozenset(map(self.stem, self.verbs))
 
     def known(self, words: list[str]) -> list[str]:
         """Those that the dictionary has."""
         known, wanted = self._dictionary[0], self._hashes(words)
         found = (known[known.searchsorted(wanted) % len(known)] == wanted).tolist()
-        return [word for word, has in zip(words, found, strict=True) if has or word in self._extra]
+        return [word for word, has in zip(words, found, strict=True) if has or word in self.extra]
 
     def is_common(self, word: str) -> bool:
-        return word in self._extra or self._forms([word])[0] in self._dictionary[1]
+        return word in self.extra or self._forms([word])[0] in self._dictionary[1]
 
     @cached_property
     def _dictionary(self) -> tuple[NDArray[np.int64], frozenset[str]]:
@@ -151,6 +185,14 @@ class Vocabulary:
     def _set(self, name: str) -> frozenset[str]:
         return frozenset(self._lists[name].split())
 
+    def _optional(self, name: str) -> frozenset[str]:
+        return frozenset(self._lists.get(name, "").split())
+
+    def _first_of_sets(self, listed: str) -> dict[str, str]:
+        """Commas separate the sets."""
+        sets = [self._stems(each.split()) for each in listed.split(",")]
+        return {stem: stems[0] for stems in sets for stem in stems}
+
     def _wildcards(self, name: str) -> re.Pattern[str]:
         """To be used with `fullmatch`."""
         entries = (re.escape(entry).replace(r"\*", ".*") for entry in self._lists[name].split())
@@ -161,6 +203,18 @@ class Vocabulary:
 def vocabulary(language: str | None) -> Vocabulary:
     """English stands in for a language that is not known."""
     return Vocabulary(language) if language in LANGUAGES else vocabulary("en")
+
+
+@lru_cache(REMEMBERED_WORDS)
+def stems_of(text: str, language: str | None) -> tuple[str, ...]:
+    """What a term or an opinion says in particular. It is empty for "a great product"."""
+    words = vocabulary(language)
+    stems = [s for s in words.stems(text) if s not in words.general and s not in words.wholes]
+    stems = [stem for stem in stems if stem not in words.light] or stems
+    meant = [words.synonyms.get(stem, stem) for stem in stems]
+    if len(set(meant)) > 1:
+        meant = [old if old in words.alone else new for old, new in zip(stems, meant, strict=True)]
+    return tuple(dict.fromkeys(meant))
 
 
 @cache

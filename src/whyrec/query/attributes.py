@@ -76,6 +76,11 @@ class Attributes:
             for name, value in sorted(common, key=lambda edge: (self._frequency[edge], edge))
         ]
 
+    def telling_values(self, one: int, other: int) -> list[tuple[str, str]]:
+        """Those of `shared_values` that most items lack."""
+        shared = self.shared_values(one, other)
+        return [edge for edge in shared if 2 * self._frequency[edge] <= len(self)]
+
     def warm(self) -> None:
         _ = self.table, self.names, self._frequency, self._edge_starts
 

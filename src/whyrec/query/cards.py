@@ -136,7 +136,7 @@ class Cards:
         headlines = Headlines(
             wording,
             lambda wanted: self._facts(wanted, wording.language),
-            self._catalogue.attributes.shared_values,
+            self._catalogue.attributes.telling_values,
             _purchase_days(ranking.history.events, items),
             self._praise_for,
         )

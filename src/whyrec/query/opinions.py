@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from whyrec.data.corpus import positions
+from whyrec.explain.aspect_words import AspectWords
 from whyrec.explain.judging import tally
 from whyrec.explain.moderation import Moderator
 from whyrec.explain.paging import Period
@@ -70,7 +71,7 @@ class Opinions:
                 for first in range(0, len(stale), GATHERED_AT_ONCE):
                     batch = stale[first : first + GATHERED_AT_ONCE]
                     ids = [self._catalogue.ids[item] for item, _ in batch]
-                    found = gather_evidence(self._live.mentions_of(ids), ids)
+                    found = gather_evidence(self._live.mentions_of(ids), ids, self._aspect_words)
                     for (item, stamp), evidence in zip(batch, found, strict=True):
                         self._evidence[item] = stamp, evidence
         return [self._evidence[item][1] for item in items]
@@ -90,7 +91,9 @@ class Opinions:
         if not period:
             return self.points([item], language)[0]
         ids = [self._catalogue.ids[item]]
-        [evidence] = gather_evidence(period.select(self._live.mentions_of(ids)), ids)
+        [evidence] = gather_evidence(
+            period.select(self._live.mentions_of(ids)), ids, self._aspect_words
+        )
         return Points(Setting(evidence, self.moderator, self._catalogue.titles[item], language))
 
     def warm(self) -> None:
@@ -192,6 +195,10 @@ class Opinions:
         stamps = {i: self._live.changed_items.get(self._catalogue.ids[i]) for i in items}
         known = self._evidence
         return {i: stamp for i, stamp in stamps.items() if i not in known or known[i][0] != stamp}
+
+    @cached_property
+    def _aspect_words(self) -> AspectWords:
+        return AspectWords(self.aspects)
 
     @cached_property
     def _owners_of_terms(self) -> dict[str, str]:

@@ -12,8 +12,9 @@ from whyrec.explain.paging import Period, QuoteList
 from whyrec.explain.points import Points
 from whyrec.explain.presenting import PresentedTopic
 from whyrec.explain.results import Point, Quote
-from whyrec.explain.topics import Topic, stems_of
+from whyrec.explain.topics import Topic
 from whyrec.explain.verdicts import Verdict, verdicts_in
+from whyrec.explain.vocabulary import stems_of
 from whyrec.live.state import LiveState
 from whyrec.query.catalogue import Catalogue
 from whyrec.query.opinions import Opinions
@@ -67,7 +68,7 @@ class Quotes:
         found = [
             (
                 verdict,
-                verdict.aspect or points.presented(topic_at[place]).heading,
+                aspect or points.presented(topic_at[place]).heading,
                 topic_at[place].public_key,
             )
             for place, verdict in zip(

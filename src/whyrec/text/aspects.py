@@ -206,6 +206,19 @@ def _spaced(text: pl.Expr) -> pl.Expr:
     return (" " + text + " ").str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", "  ")
 
 
+def first_cue(text: pl.Expr, cues: Iterable[str]) -> pl.Expr:
+    """The first of these cues in a text, and of those that start together the longest."""
+    patterns, spellings = _cue_columns(tuple(cues))
+    found = _spaced(text).str.extract_many(patterns, leftmost=True).list.first()
+    return found.replace_strict(patterns, spellings, default=None, return_dtype=pl.String)
+
+
+@cache
+def _cue_columns(cues: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    table = _cue_table({cue: cue for cue in cues})
+    return table["pattern"].to_list(), table["cue"].to_list()
+
+
 def _cue_table(cues: Mapping[str, str]) -> pl.DataFrame:
     """Each spelling's `pattern`, the longest first, with the `cue` that it stands for."""
     spellings = sorted(cues, key=lambda cue: (-len(cue), cue))

@@ -1,0 +1,106 @@
+"""What a verdict's term is: a noun or a verb, a name, or a word for the product itself."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import takewhile
+
+import polars as pl
+
+from whyrec.explain.vocabulary import REMEMBERED_WORDS, stems_of, vocabulary
+from whyrec.text.language import LANGUAGES
+
+# A noun names the product once it has followed "this" so many times.
+NAMING_USES = 3
+_LEADING_AWAY = "with|on|to|into|at|from|by|through|than|about"
+_NOUN_MARKERS = ["the", "its", "their", "a", "an", "this", "these", "my", "your", "of"]
+
+
+def term_columns() -> dict[str, pl.Expr]:
+    """How each mention's term is used in its sentence."""
+    text, term, language = pl.col("quote"), pl.col("term"), pl.col("language").fill_null("en")
+    start = pl.col("start").clip(0)
+    before = text.str.slice((start - 12).clip(0), start.clip(0, 12))
+    after = text.str.slice(pl.col("end"), 6)
+    # "Great recipes" has a noun, and "well made" and "great sounding" have none.
+    is_described = (pl.col("opinion_end") + 1 == start) & ~(
+        before.str.contains(r"(?i)(ly|well) $") | term.str.contains(r"(ed|ing)$")
+    )
+    is_noun = (
+        before.str.contains(rf"(?i)(^| )({'|'.join(_NOUN_MARKERS)}) $")
+        | after.str.contains(r"^ (is|are|was|were)( |$)")
+        | is_described
+    )
+    is_capitalised = term.str.contains(r"^\p{Ll}?\p{Lu}\S*\p{Ll}") & (language != "de")
+    return {
+        "is_direct": _is_beside_opinion() | (language != "en") | pl.col("relevance").is_null(),
+        # The tagger takes verbs for terms in English, where "works" and "looks" can be either.
+        "is_noun": (is_noun | (language != "en") | start.is_null()).fill_null(False),
+        # It is null where every word would have a capital, as at the start of a sentence.
+        "is_name": pl.when(
+            before.str.contains(r"(^| )\p{Ll}+ $") | term.str.contains(r" \p{Lu}")
+        ).then(is_capitalised),
+    }
+
+
+def _is_beside_opinion() -> pl.Expr:
+    """The term is what is judged in "a sturdy clip", and not in "works well with my mic"."""
+    text, start, end = pl.col("quote"), pl.col("start"), pl.col("end")
+    first, stop = pl.col("opinion_start"), pl.col("opinion_end")
+    to_opinion = text.str.slice(end, (first - end).clip(0))
+    # An opinion may end in the word that ties it to the term, so its last word is read too.
+    from_opinion = text.str.slice(first, (start - first).clip(0))
+    is_object = from_opinion.str.contains(
+        rf"(?i)\b({_LEADING_AWAY})( the)?( \w+)? $|\b(in|as|for)( an?| any| other)? $"
+        r"|\b(my|your)( \w+)? $"
+    )
+    is_near = text.str.slice(stop, (start - stop).clip(0)).str.contains(r"^ ?([\w'’-]+ ){0,3}$")
+    return (
+        pl.when(first >= start)
+        .then(to_opinion.str.contains(r"^([ '’][\w-]+){0,4}:? ?$"))
+        .otherwise(is_near & ~is_object)
+        .fill_null(False)
+    )
+
+
+def pointing_phrases() -> pl.Expr:
+    """For each `quote`, its phrases such as "this guitar strap" and "my guitar"."""
+    every = (vocabulary(language) for language in LANGUAGES)
+    words = sorted({word for each in every for word in each.demonstratives | each.possessives})
+    pointers = "|".join([*words, *map(str.title, words)])
+    return pl.col("quote").str.extract_all(rf"\b(?:{pointers})(?: \w+){{1,2}}")
+
+
+class PointedAt:
+    """People write "this strap" of the product, "my guitar" of their own, and "the clip" of a part.
+
+    The counts are by stem, over one product's sentences.
+    """
+
+    def __init__(self, phrases: Iterable[tuple[str, str | None]]) -> None:
+        self.as_product: Counter[str] = Counter()
+        self.as_own: Counter[str] = Counter()
+        nouns: Counter[tuple[str | None, str]] = Counter()
+        for (phrase, language), count in Counter(phrases).items():
+            if (found := _pointed_noun(phrase, language)) is not None:
+                is_product, stem, noun = found
+                (self.as_product if is_product else self.as_own)[stem] += count
+                nouns[language, noun] += count * is_product
+        self.nouns: dict[str | None, str] = {}
+        """What reviewers call the product in each language, the most used language first."""
+        for (language, noun), count in nouns.most_common():
+            if count >= NAMING_USES:
+                self.nouns.setdefault(language, noun)
+
+
+@lru_cache(REMEMBERED_WORDS)
+def _pointed_noun(phrase: str, language: str | None) -> tuple[bool, str, str] | None:
+    """Whether the phrase points at the product, its head's stem, and its noun."""
+    words = vocabulary(language)
+    pointer, *rest = phrase.split()
+    said = list(takewhile(lambda word: words.may_be_noun(word.lower()), rest))
+    # In German a noun has a capital, and elsewhere its place shows which word is the head.
+    said = [word for word in said if word.istitle()][:1] if language == "de" else said
+    said = said[: 1 + words.is_head_last]
+    stems = stems_of(said[-1].lower(), language) if said else ()
+    return (pointer.lower() in words.demonstratives, stems[0], " ".join(said)) if stems else None
