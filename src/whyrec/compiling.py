@@ -15,6 +15,9 @@ from whyrec.folders import private_folder
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Numba makes these settings at import, where a type checker cannot see them.
 _config: Any = numba.config
+# Numba compiles a helper, even its own `np.zeros`, again for each set of options that a caller has.
+# So all kernels share these. With NumPy's error model, a division needs no check for zero.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(**options: Any) -> Callable[[Function], Function]:
@@ -29,7 +32,7 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
         # Numba names its cache files after the function, and unpickles one before it checks that
         # it is current. A file left by an earlier release could name a class that is gone.
         function.__qualname__ += f"_{_checksum(function.__code__.co_filename):08x}"
-        kernel = numba.njit(**{"nogil": True, **options})(function)
+        kernel = numba.njit(**_OPTIONS | options)(function)
         if not _config.DISABLE_JIT:
             with suppress(RuntimeError):
                 kernel.enable_caching()

@@ -73,7 +73,7 @@ class SignalPlan(NamedTuple):
     """`[item, fact]`. The last row is the typical item's."""
 
 
-@compiled(error_model="numpy")
+@compiled()
 def draw_shortlists(
     starts: Starts,
     items: Ints,
@@ -132,7 +132,7 @@ def draw_shortlists(
                 all_scores[user, met[i]] = scores[i]
 
 
-@compiled(error_model="numpy")
+@compiled()
 def score_candidates(
     batch: Batch,
     plan: SignalPlan,
@@ -183,7 +183,8 @@ def score_candidates(
 @register_jitable
 def unit_values(weights: Floats, values: Floats) -> Floats:
     """A network's linear term, and then its rectifiers, for each column of `values`."""
-    units: Floats = np.dot(weights, values)
+    units = np.empty((len(weights), values.shape[1]), np.float32)
+    np.dot(weights, values, units)
     rectified = units[1:].reshape(-1)
     np.fmax(rectified, _ZERO, rectified)
     return units

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from whyrec.compiling import compiled
@@ -88,7 +89,7 @@ def _standardiser(folds: Sequence[Examples]) -> Floats:
     return matrix.astype(np.float32)
 
 
-@compiled(error_model="numpy")
+@compiled()
 def _add_gradient(
     weights: Floats,
     outputs: Floats,
@@ -98,15 +99,36 @@ def _add_gradient(
     examples: NDArray[np.int64],
     by_unit: Floats,
 ) -> None:
-    """Add the loss's gradient by each unit's weights, as if every output were 1."""
+    """Add the loss's gradient by each unit's weights, as if every output were 1.
+
+    Plain loops compile in a third of the time that NumPy's expressions take, on the first fit.
+    """
+    errors, gradient = np.empty(values.shape[2], np.float32), np.empty(by_unit.shape, np.float32)
     for example in examples:
         units = unit_values(weights, values[example])
-        logits = outputs @ units + offsets[example]
-        odds = np.exp(logits - logits.max())
-        errors = odds * (targets[example].sum() / odds.sum()) - targets[example]
+        np.dot(outputs, units, errors)
+        _softmax_errors(errors, offsets[example], targets[example])
         for unit in range(len(units)):
             for position in range(len(errors)):
                 units[unit, position] = errors[position] * np.float32(
                     unit == 0 or units[unit, position] > 0
                 )
-        by_unit += units @ values[example].T
+        np.dot(units, values[example].T, gradient)
+        for unit in range(len(gradient)):
+            for signal in range(gradient.shape[1]):
+                by_unit[unit, signal] += gradient[unit, signal]
+
+
+@register_jitable
+def _softmax_errors(logits: Floats, offsets: Floats, targets: Floats) -> None:
+    """Replace the logits by the gradient of the softmax loss with respect to them."""
+    highest, total, wanted = np.float32(-np.inf), np.float32(0), np.float32(0)
+    for i in range(len(logits)):
+        logits[i] += offsets[i]
+        highest = max(highest, logits[i])
+    for i in range(len(logits)):
+        logits[i] = np.exp(logits[i] - highest)
+        total += logits[i]
+        wanted += targets[i]
+    for i in range(len(logits)):
+        logits[i] = logits[i] * (wanted / total) - targets[i]
