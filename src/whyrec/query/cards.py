@@ -14,7 +14,7 @@ from whyrec.explain.languages import messages
 from whyrec.explain.paging import Period
 from whyrec.explain.points import Points, Said, summary_of
 from whyrec.explain.reasons import reasons_for
-from whyrec.explain.results import ItemProfile, Reason, Recommendation
+from whyrec.explain.results import ItemProfile, Quote, Reason, Recommendation
 from whyrec.explain.sentences import topic_quotes
 from whyrec.explain.wording import Wording
 from whyrec.live.state import LiveState
@@ -65,11 +65,13 @@ class Cards:
             cards.append(card)
         return cards
 
-    def brief(self, ranking: Ranking, items: list[int]) -> tuple[list[Headline], list[Said]]:
-        """Only what a shopper reads of each card."""
-        contributions, wording = ranking.contributions(items), self._wording(ranking)
-        headlines = self._headlines(ranking, items, contributions, wording)
-        return headlines, self._said(ranking, items, in_full=False)
+    def brief(
+        self, ranking: Ranking, items: list[int], contributions: Contributions
+    ) -> tuple[list[str], list[list[Quote]]]:
+        """Only what a shopper reads of each card: its headline and its quotes."""
+        headlines = self._headlines(ranking, items, contributions, self._wording(ranking))
+        said = self._said(ranking, items, in_full=False)
+        return [headline.text for headline in headlines], [each.quotes for each in said]
 
     def unscored(self, item: str, score: float, language: str = "en") -> Recommendation:
         """The card for an item that the model does not know, which `rerank` puts last."""

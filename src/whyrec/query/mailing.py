@@ -1,17 +1,22 @@
 """Headlines and quotes for many customers' lists, as e-mails need them."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from whyrec.data.corpus import positions
+from whyrec.explain.results import Quote
 from whyrec.live.state import LiveState
+from whyrec.models.scoring import Contributions, SlotScorer
+from whyrec.query.bulk import histories_now
 from whyrec.query.cards import Cards
 from whyrec.query.opinions import Opinions
 from whyrec.query.ranker import Ranker, slot_for
-from whyrec.ranking import Repeats
+from whyrec.ranking import Histories, Repeats
 
+USERS_AT_ONCE = 256
 QUOTE = pl.Struct(
     {
         "aspect": pl.String(),
@@ -35,33 +40,60 @@ def with_explanations(
     """Add `headline` and `quotes` to `user`, `item`, `rank` and `score`, which are by user."""
     places = positions(lists["item"], live.snapshot.data.item_ids)
     opinions.evidence(np.unique(places).tolist())
-    items, headlines, rows, first = places.tolist(), [], [], 0
-    # Most cards have the same quotes as some other, so each set is converted once.
-    distinct: dict[tuple[object, ...], int] = {}
-    quotes: list[list[dict[str, Any]]] = []
-    for run in lists["user"].rle():
-        ranking = ranker.unscored(run["value"], slot_for(repeats))
-        ranking.language = language
-        written, said = cards.brief(ranking, items[first : first + run["len"]])
-        first += run["len"]
-        headlines += [headline.text for headline in written]
-        for card in said:
-            key = tuple(
-                [
-                    (quote.review_id, quote.text, quote.aspect, quote.sentiment)
-                    for quote in card.quotes
-                ]
-            )
-            if key not in distinct:
-                distinct[key] = len(quotes)
-                quotes.append(
-                    [{f.name: getattr(q, f.name) for f in QUOTE.fields} for q in card.quotes]
-                )
-            rows.append(distinct[key])
+    lengths = lists["user"].unique_counts().to_numpy().astype(np.int64)
+    users, firsts = lists["user"].unique(maintain_order=True), lengths.cumsum() - lengths
+    headlines: list[str] = [""] * len(lists)
+    quotes: list[list[Quote]] = [[]] * len(lists)
+    for ids, histories in _batches(live, users):
+        found = positions(ids, users)
+        spans = list(map(slice, firsts[found].tolist(), (firsts + lengths)[found].tolist()))
+        rankings = [
+            ranker.unscored(user, histories.between(n, n + 1), slot_for(repeats), language)
+            for n, user in enumerate(ids)
+        ]
+        model, items = rankings[0].sources[0].model, [places[span] for span in spans]
+        splits = _contributions(model, histories, items)
+        for span, ranking, own, split in zip(spans, rankings, items, splits, strict=True):
+            headlines[span], quotes[span] = cards.brief(ranking, own.tolist(), split)
     return lists.with_columns(
-        headline=pl.Series(headlines, dtype=pl.String),
-        quotes=pl.Series(quotes, dtype=pl.List(QUOTE)).gather(pl.Series(rows, dtype=pl.UInt32)),
+        headline=pl.Series(headlines, dtype=pl.String), quotes=_column(quotes)
     )
+
+
+def _batches(live: LiveState, users: pl.Series) -> Iterator[tuple[pl.Series, Histories]]:
+    """One model scores all of a batch, so its histories are all empty, or none is."""
+    for ids, histories in histories_now(live, users.to_list()):
+        for chosen in map(np.flatnonzero, (histories.is_empty, ~histories.is_empty)):
+            for first in range(0, len(chosen), USERS_AT_ONCE):
+                batch = chosen[first : first + USERS_AT_ONCE]
+                yield ids.gather(batch), histories.take(batch)
+
+
+def _contributions(
+    model: SlotScorer, histories: Histories, items: list[NDArray[np.int32]]
+) -> list[Contributions]:
+    """`blend` splits many users' scores at once. The other models are quick enough one by one."""
+    from whyrec.models.blend.attribution import Attribution
+    from whyrec.models.blend.model import Blend
+
+    if isinstance(model, Blend):
+        return Attribution(model.scorer).split_lists(histories, items)
+    return [model.contributions(histories.between(n, n + 1), own) for n, own in enumerate(items)]
+
+
+def _column(cards: list[list[Quote]]) -> pl.Series:
+    """Most quotes are on many cards, so each is converted once."""
+    distinct = {id(quote): quote for card in cards for quote in card}
+    numbers = {key: number for number, key in enumerate(distinct)}
+    fields = {f.name: [getattr(q, f.name) for q in distinct.values()] for f in QUOTE.fields}
+    rows = pl.Series([numbers[id(quote)] for card in cards for quote in card], dtype=pl.UInt32)
+    owners = np.arange(len(cards)).repeat(np.fromiter(map(len, cards), np.int64))
+    flat = pl.DataFrame(fields, QUOTE.to_schema())[rows].select(
+        quotes=pl.struct(pl.all()), card=owners
+    )
+    every = pl.DataFrame({"card": np.arange(len(cards))})
+    joined = every.join(flat.group_by("card").agg("quotes"), "card", "left", maintain_order="left")
+    return joined["quotes"].fill_null([])
 
 
 def quotes_as_json(lists: pl.DataFrame) -> pl.DataFrame:

@@ -127,29 +127,30 @@ class Ranker:
         ranking.scores, ranking.disliked = ranking.sources[0].model.score(history)[0], shunned
         return ranking
 
-    def unscored(self, user: str, slot: Slot) -> Ranking:
+    def unscored(self, user: str, history: Histories, slot: Slot, language: str) -> Ranking:
         """Enough to explain a list that has been ranked already."""
-        return self._of_history(user, self._live.history(user), slot)
+        ranking = self._of_history(user, history, slot)
+        ranking.language = language
+        return ranking
 
     def named_and_free(self, preferences: list[str]) -> tuple[list[str], list[str]]:
         """Those that name an aspect or an attribute's value, and the rest, which are free text."""
-        named = [
-            name
-            for name in preferences
-            if self._opinions.aspect_named(name) is not None
-            or self._catalogue.attributes.having(name).any()
-        ]
+        named = [name for name in preferences if self._part_named(name) is not None]
         return named, [name for name in preferences if name not in named]
 
     def steer(self, ranking: Ranking, cares_about: list[str], avoids: list[str]) -> None:
-        """Apply the request's dislikes and preferences."""
+        """Apply the request's dislikes, and the preferences that `named_and_free` found named."""
         if not (ranking.disliked or cares_about or avoids):
             return
-        named = (self._opinions.aspect_named(name) for name in cares_about + avoids)
-        ranking.interests = [*filter(None, named), *ranking.interests]
+        wishes = [(name, 1) for name in cares_about] + [(name, -1) for name in avoids]
+        wanted = [(part, sign) for name, sign in wishes if (part := self._part_named(name))]
+        ranking.interests = [
+            *(part.aspect for part, _ in wanted if part.aspect),
+            *ranking.interests,
+        ]
         places = np.array(ranking.disliked, np.int32)
         pushes = steering.dislikes(self.closeness(places), places) if len(places) else []
-        pushes += steering.preferences(cares_about, avoids, self._catalogue, self._opinions)
+        pushes += [steering.preference(*each, self._catalogue, self._opinions) for each in wanted]
         ranking.push(pushes, _spread_of_unowned(ranking.scores, ranking.history))
 
     def diversify(self, ranking: Ranking, count: int, diversity: float) -> None:
@@ -183,6 +184,17 @@ class Ranker:
         interests = list(self._opinions.evidence([item])[0].tallies)
         scores = np.where(near > 0, near, -np.inf)
         return Ranking(None, history, [], scores, interests, pushes=[(Part("alike", item), near)])
+
+    def _part_named(self, name: str) -> Part | None:
+        """The aspect or the attribute's value that a preference names, if any."""
+        aspect, is_value = (
+            self._opinions.aspect_named(name),
+            self._catalogue.attributes.having(name).any(),
+        )
+        # An attribute's value, such as the tag "Combat", comes before an aspect's mere term.
+        if aspect is not None and (aspect.lower() == name.lower() or not is_value):
+            return Part("cares_about", aspect=aspect)
+        return Part("wanted_attribute", attribute=name) if is_value else None
 
     def _of_history(self, user: str | None, history: Histories, slot: Slot) -> Ranking:
         personalised = not history.is_empty[0]

@@ -1,11 +1,10 @@
 """What a request adds to a model's scores. It is the same for every model, and shows as reasons."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from whyrec.errors import InputError
 from whyrec.models.base import Part
 from whyrec.query.catalogue import Catalogue
 from whyrec.query.opinions import Counts, Opinions
@@ -42,25 +41,12 @@ def dislikes(near: Scores, items: NDArray[np.int32]) -> list[Push]:
     ]
 
 
-def preferences(
-    cares_about: Sequence[str], avoids: Sequence[str], catalogue: Catalogue, opinions: Opinions
-) -> list[Push]:
-    """Each name is an aspect, or else an attribute's value."""
-    pushes: list[Push] = []
-    for name, sign in [(name, 1) for name in cares_about] + [(name, -1) for name in avoids]:
-        aspect, mask = opinions.aspect_named(name), catalogue.attributes.having(name)
-        # An attribute's value, such as the tag "Combat", comes before an aspect's mere term.
-        if aspect is not None and (aspect.lower() == name.lower() or not mask.any()):
-            verdict = earned(opinions.counts, opinions.names.index(aspect), sign)[: len(mask)]
-            pushes.append((Part("cares_about" if sign > 0 else "avoids", aspect=aspect), verdict))
-        elif mask.any():
-            pushes.append((Part("wanted_attribute", attribute=name), mask * np.float32(sign)))
-        else:
-            raise InputError(
-                f"{name!r} is neither an attribute of any item nor an aspect. "
-                f"The aspects are: {', '.join(opinions.names) or 'none'}."
-            )
-    return pushes
+def preference(part: Part, sign: int, catalogue: Catalogue, opinions: Opinions) -> Push:
+    """`part` has an aspect or an attribute's value. `sign` is 1 to seek it, and -1 to avoid it."""
+    if part.aspect is None:
+        return part, catalogue.attributes.having(part.attribute) * np.float32(sign)
+    verdicts = earned(opinions.counts, opinions.names.index(part.aspect), sign)
+    return part if sign > 0 else part._replace(kind="avoids"), verdicts[: len(catalogue.attributes)]
 
 
 def earned(counts: Counts, aspect: int, sign: int) -> Scores:
