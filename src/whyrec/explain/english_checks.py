@@ -2,6 +2,7 @@
 
 The tagger's `relevance` is above 0.98 for nearly every verdict that it is sure of, right or wrong,
 so it cannot take their place. They decide what is quoted, and the tagger decides what is counted.
+Each takes text in lower case.
 """
 
 import polars as pl
@@ -25,7 +26,9 @@ _SUPPOSITION = r"""\b(?:if|unless|might|may|maybe|perhaps|expect\w*|wanted|looki
 
 
 def _has(text: pl.Expr, pattern: str) -> pl.Expr:
-    return text.str.contains(f"(?ix){pattern}")
+    # Unicode's word boundaries would make the search several times slower.
+    in_ascii = pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[a-z]")
+    return text.str.contains(f"(?x){in_ascii}")
 
 
 def finds_fault(text: pl.Expr) -> pl.Expr:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import polars as pl
@@ -79,6 +80,7 @@ class Group:
 Groups = defaultdict[str, Group]
 
 
+@lru_cache(1)
 def grouping_columns(words: AspectWords) -> dict[str, pl.Expr]:
     """What `groups_of` needs besides the judged mentions' own columns."""
     start, stop, text = pl.col("opinion_start"), pl.col("opinion_end"), pl.col("quote")

@@ -3,6 +3,8 @@
 These are expressions over a mentions table that also has each review's `rating`.
 """
 
+from functools import cache
+
 import polars as pl
 
 from whyrec.explain import english_checks as english
@@ -41,17 +43,19 @@ _FLAWS = {
 }
 
 
+@cache
 def is_counted() -> pl.Expr:
     """Whether a mention is praise or a complaint of this item. Every count goes by this."""
     contented = _is_complaint & (_agreement <= -1)
     # Mentions from an LLM, a shop's own table or a format-1 folder have no `relevance`.
     unjudged = pl.col("relevance").is_null() & (contented | (_agreement <= -2))
-    doubted = pl.when(unjudged).then(_text)
+    doubted = pl.when(unjudged).then(_text).str.to_lowercase()
     elsewhere = (english.compares(doubted) | english.supposes(doubted)).fill_null(False)
     needed = pl.when(_agreement <= -2).then(COUNTED_AGAINST_STARS).otherwise(COUNTED)
     return (pl.col("sentiment") != 0) & (_confidence >= needed) & ~elsewhere
 
 
+@cache
 def _context_columns() -> dict[str, pl.Expr]:
     """What the rest of a review says. It is over all of its mentions, counted or not."""
     review, sentence, sign = ("item", "row"), ("item", "row", "quote"), pl.col("sentiment")
@@ -63,6 +67,7 @@ def _context_columns() -> dict[str, pl.Expr]:
     }
 
 
+@cache
 def certainty() -> pl.Expr:
     """The tagger's confidence, moved by what else bears a verdict out or casts doubt on it."""
     # Most reviews have four or five stars, so four are neutral for praise, but doubt a complaint.
@@ -71,7 +76,7 @@ def certainty() -> pl.Expr:
     # Verdicts of both signs are easily confused, unless the sentence is a terse list of them.
     is_mixed, is_tagged = pl.col("is_mixed"), pl.col("relevance").is_not_null()
     is_tangled = is_mixed & (_text.str.len_chars() > TERSE)
-    text = pl.when(pl.col("language") == "en").then(_text)
+    text = pl.col("english")
     finds_fault, denies = english.finds_fault(text), english.denies(text)
     is_unsupported = _is_complaint & ~finds_fault & ~denies
     # "The waterproof lining leaks" has a word of praise, which can mislead the tagger.
@@ -85,7 +90,7 @@ def certainty() -> pl.Expr:
         -0.25 * (is_tagged & pl.col("opinion_start").is_null()),
         pl.when(_agreement > 0).then(-0.1).otherwise(-0.25) * is_unsupported,
         -0.3 * is_belied,
-        -0.15 * (_is_complaint & english.denies_fault(text)),
+        -0.15 * english.denies_fault(pl.when(_is_complaint).then(text)),
         -0.15 * english.compares(text),
         # Praise is plentiful, so more of it can be passed over.
         pl.when(_is_complaint).then(-0.1).otherwise(-0.25) * english.supposes(text),
@@ -93,6 +98,7 @@ def certainty() -> pl.Expr:
     )
 
 
+@cache
 def readability() -> pl.Expr:
     """0 for a whole, tidy sentence of a middling length, and less for others."""
     length = _text.str.len_chars().cast(pl.Float64)
@@ -108,7 +114,9 @@ def readability() -> pl.Expr:
 def judge(mentions: pl.DataFrame, *, by_item: bool = True) -> pl.DataFrame:
     """The counted mentions, the best to quote first, with their `certainty`."""
     unjudged = pl.when(_is_complaint & pl.col("relevance").is_null()).then(_text)
-    is_outspoken = pl.col("opinion_start").is_not_null() | english.finds_fault(unjudged)
+    is_outspoken = pl.col("opinion_start").is_not_null() | english.finds_fault(
+        unjudged.str.to_lowercase()
+    )
     merit = (
         3 * pl.col("certainty")
         + pl.col("readability")
@@ -123,6 +131,7 @@ def judge(mentions: pl.DataFrame, *, by_item: bool = True) -> pl.DataFrame:
         )
         .with_columns(**_context_columns())
         .filter("is_counted")
+        .with_columns(english=pl.when(pl.col("language") == "en").then(_text).str.to_lowercase())
         .with_columns(certainty=certainty(), readability=readability().fill_null(0))
         # A fragment is more often misread than a whole sentence.
         .with_columns(pl.col("certainty") + 0.08 * pl.col("readability").clip(-1))

@@ -19,7 +19,7 @@ INTERESTS_SERVED = 2
 FAULTS_ON_A_PAGE = 8
 # A page quotes so many further complaints on the product as a whole.
 MISCELLANEOUS = 4
-PRAISED_FEATURES = 8
+PRAISED_FEATURES = 6
 # The share of two sentences' words that makes one a copy of the other.
 NEAR_COPY = 0.6
 # More complaints than this bear each other out, so one is quoted even if none is a sure one.
@@ -69,20 +69,14 @@ class Points:
     def __init__(self, setting: Setting) -> None:
         self.setting, self.evidence = setting, setting.evidence
         self._presented: dict[str, PresentedTopic] = {}
+        self._chosen: dict[tuple[str, ...], tuple[PresentedTopic, ...]] = {}
         self._cards: dict[tuple[PresentedTopic, ...], tuple[Said, list[str | None]]] = {}
 
     def card(self, interests: Sequence[str] = (), reader: str | None = None) -> Said:
         """Three points: on the reader's `interests`, then the weightiest, with the main fault."""
-        leading, fault = self._leading, self._main_fault
-        asked = [leading[name] for name in interests if name in leading][:INTERESTS_SERVED]
-        shown = tuple(dict.fromkeys([*asked, *self._weightiest]))[:CARD_POINTS]
-        if fault is not None and fault not in shown:
-            shown = (
-                *[each for each in shown if _kind(each) != _kind(fault) or each in asked][
-                    : CARD_POINTS - 1
-                ],
-                fault,
-            )
+        asked = tuple([name for name in interests if name in self._leading][:INTERESTS_SERVED])
+        if (shown := self._chosen.get(asked)) is None:
+            shown = self._chosen[asked] = self._choose(asked)
         if shown not in self._cards:
             self._cards[shown] = self._card(shown, quoted := _Quoted(None)), quoted.authors
         said, authors = self._cards[shown]
@@ -96,7 +90,7 @@ class Points:
         wanted = [
             *islice(self._showable(topics), PAGE_POINTS),
             *islice(self._showable(filter(self._is_borne_out, self._faults)), FAULTS_ON_A_PAGE),
-            *self._leading.values(),
+            *self._showable(self._leading.values()),
             *self._showable(topic for topic in topics if topic.is_whole),
             *filter(None, [self._main_fault]),
         ]
@@ -133,6 +127,15 @@ class Points:
         _ = self.card(), self.praised
         for name in self._leading:
             self.card([name])
+
+    def _choose(self, interests: Sequence[str]) -> tuple[PresentedTopic, ...]:
+        asked = list(self._showable(self._leading[name] for name in interests))
+        kinds, fault = set(map(_kind, asked)), self._main_fault
+        if fault is not None:
+            kinds.add(_kind(fault))
+        others = [each for each in self._weightiest if each is fault or _kind(each) not in kinds]
+        shown = tuple(dict.fromkeys([*asked, *others]))[:CARD_POINTS]
+        return shown if fault is None or fault in shown else (*shown[: CARD_POINTS - 1], fault)
 
     def _card(self, shown: Sequence[PresentedTopic], quoted: _Quoted) -> Said:
         points = self._points(shown, quoted, strays=False)
@@ -236,10 +239,9 @@ class Points:
         return list(islice(_one_of_each_kind(self._showable(sure)), CARD_POINTS))
 
     @cached_property
-    def _leading(self) -> dict[str, PresentedTopic]:
+    def _leading(self) -> dict[str, Topic]:
         """Each aspect's weightiest topic, if several reviews make it."""
-        topics = {t.aspect: t for t in reversed(self.evidence.topics) if t.aspect and t.reviews > 1}
-        return {each.topic.aspect or "": each for each in self._showable(topics.values())}
+        return {t.aspect: t for t in reversed(self.evidence.topics) if t.aspect and t.reviews > 1}
 
     @cached_property
     def _faults(self) -> list[Topic]:
@@ -295,13 +297,15 @@ def _particularity(fault: Topic) -> float:
 
 
 def _is_praised(topic: Topic) -> bool:
-    return topic.praise.reviews >= max(2, 3 * topic.complaints.reviews)
+    """A feature that is no aspect needs more to show that it is the product's own."""
+    is_attested = topic.praise.on_topic >= (2 if topic.quality else 3)
+    return is_attested and topic.praise.reviews >= max(2, 3 * topic.complaints.reviews)
 
 
 def _is_feature(each: PresentedTopic, titled: set[str]) -> bool:
     """Whether "its ..." reads well: an aspect, or an ordinary noun that the title lacks."""
     said = (each.name or "").lower().split()
-    if titled.issuperset(said) or each.topic.praise.on_topic < (2 if each.topic.quality else 3):
+    if titled.issuperset(said):
         return False
     if each.feature is None or next(iter(each.topic.features)) not in (None, "en"):
         return True

@@ -74,7 +74,9 @@ class PresentedTopic:
         if (noun := self.topic.feature(self._setting.language)) is None:
             return None
         if self.topic.is_whole:
-            is_safe = self._setting.moderator.allows_sentence(noun, item_title=self._setting.title)
+            language = next(code for code, each in self.topic.features.items() if each == noun)
+            moderator, title = self._setting.moderator, self._setting.title
+            is_safe = moderator.allows_sentence(noun, language=language, item_title=title)
             return noun if is_safe and listed("names").isdisjoint(noun.lower().split()) else None
         places = chain(self.topic.praise.places, self.topic.complaints.places)
         verdicts = map(self._setting.evidence.verdict, places)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import takewhile
 
 import polars as pl
@@ -63,6 +63,7 @@ def _is_beside_opinion() -> pl.Expr:
     )
 
 
+@cache
 def pointing_phrases() -> pl.Expr:
     """For each `quote`, its phrases such as "this guitar strap" and "my guitar"."""
     every = (vocabulary(language) for language in LANGUAGES)
