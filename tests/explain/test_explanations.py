@@ -139,3 +139,15 @@ def test_a_dislike_is_named_even_beside_a_short_history(shop):
     neighbour = model.similar("tent-1", k=1)[0].item
     reasons = model.explain(None, neighbour, liked=["stove-2"], disliked=["tent-1"]).reasons
     assert ("disliked_item", "tent-1") in [(r.kind, r.item) for r in reasons if r.contribution < 0]
+
+
+def test_a_blocked_word_is_no_topic_of_hrs():
+    reviews = [("ann", "torch", "The battery, the battery and the price. A battery at a price.")]
+    reviews += [(user, "lamp", "It takes two batteries. The price is fair.") for user in "bcd"]
+    reviews += [(user, "scarf", "The wool and the fabric are soft.") for user in "bcd"]
+    settings = {"penalty": 4, "confidence": 16, "dimensions": 2, "threshold": 0.9}
+    table = pl.DataFrame(reviews, ["user", "item", "text"], orient="row")
+    model = whyrec.fit(table, model="hrs", settings=settings)
+    assert "battery" in [tally.aspect for tally in model.explain("ann", "lamp").aspects]
+    model.block_words("battery")
+    assert "battery" not in repr(model.explain("ann", "lamp"))

@@ -77,6 +77,17 @@ def test_each_language_has_its_own_words_with_the_same_fields(language):
             assert fields(messages(language)[name][key]) == fields(english), key
 
 
+def test_bulk_lists_explain_posted_customers_and_items_outside_the_shortlist(shop):
+    model = whyrec.fit(shop[0], items=shop[1], settings={"shortlist": 10})
+    model.add_reviews({"user": "newcomer", "item": "tent-1", "rating": 5})
+    model.add_reviews({"user": model.users[1], "item": "tent-2", "rating": 1})
+    lists = model.recommend_all(15, users=["newcomer", *model.users[:6]], explain=True)
+    cards = [
+        c for user in lists["user"].unique(maintain_order=True) for c in model.recommend(user, 15)
+    ]
+    assert lists["headline"].to_list() == [card.headline for card in cards]
+
+
 def test_bulk_lists_carry_what_the_cards_show(fitted):
     users = fitted.users[:8]
     lists = fitted.recommend_all(3, users=users, explain=True, language="fr")

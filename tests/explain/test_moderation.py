@@ -27,6 +27,8 @@ The handle gets hot, and she burned her hand.
 Cheap junk, terrible quality!!
 The class assessment of the cockpit is poor.
 The 10000 mAh battery doesn't last a day.
+I was dissapointed with the lid.However, it pours well.
+Poorly engineered pedal!Avoid it.
 Der Reißverschluss ist nach 2 Wochen kaputt gegangen.
 Die Akkulaufzeit ist viel zu kurz und das Display nicht hell genug.
 Material nicht robust.
@@ -69,6 +71,9 @@ Leaks, see cheaptents[.]com
 Leaks, see cheap tents (dot) net
 Leaks, see w w w cheap tents
 Leaks, see cheap tents com
+Leaks, see tents.deals today.
+The zip is bull!shit.
+The zip is mottherfuckin awful.
 Leaks, ask @tentguy
 Leaks, ask tentguy99 about it.
 Leaks, follow me on Instagram.

@@ -10,7 +10,13 @@ import whyrec
 from whyrec.explain.overview import describe_aspects
 
 ASPECTS = {"battery": "battery", "batteries": "battery", "battery life": "battery"}
-ASPECTS |= {"sound": "sound", "klang": "sound", "story": "story", "plot": "story"}
+ASPECTS |= {
+    "microphone": "sound",
+    "sound": "sound",
+    "klang": "sound",
+    "story": "story",
+    "plot": "story",
+}
 
 
 def shop(*reviews, items=None, language="en"):
@@ -153,3 +159,44 @@ def test_much_praise_steers_further_than_a_few_remarks():
         cards = model.recommend(cares_about=[name])
         lift = {c.item: r.contribution for c in cards for r in c.reasons if r.kind == "cares_about"}
         assert lift["epic"] > 1.5 * lift["puzzle"] > 0
+
+
+def test_a_term_that_only_resembles_an_aspect_is_its_own_heading():
+    model = shop(*[("x", 5, f"The {{microphone}} is +great+ {n}.") for n in ("indoors", "outside")])
+    [point] = model.item("x").points
+    assert (point.aspect, [quote.aspect for quote in point.quotes]) == (None, ["microphone"])
+
+
+def test_a_term_that_the_opinion_is_not_about_counts_and_is_not_quoted():
+    model = shop(
+        ("x", 5, "It works +great+ with my old {cable}."),
+        *[("x", 5, f"The {{cable}} is +nice+ {use}.") for use in ("indoors", "and long")],
+    )
+    [point] = model.item("x").points
+    assert point.praise == 3
+    assert all(quote.text.startswith("The cable") for quote in point.quotes)
+
+
+def test_the_products_own_noun_is_one_point_on_the_whole():
+    model = shop(
+        *[("x", 5, f"This {{kettle}} is +great+ for {use}.") for use in ("tea", "soup", "rice")],
+        ("x", 1, "A ~terrible~ {product}."),
+        ("x", 1, "It is ~junk~."),
+    )
+    points = [(p.label, p.praise, p.complaints) for p in model.item("x").points]
+    assert points == [("Kettle overall", 3, 2)]
+
+
+def test_a_headline_praises_a_part_and_neither_a_verb_nor_a_maker():
+    sentences = "It {holds} +well+.", "I +love+ my new {Zorbo}.", "The {lid} is +great+."
+    [card] = shop(*[("x", 5, *sentences)] * 4).recommend()
+    assert card.headline == "4 reviewers praise its lid."
+
+
+@pytest.mark.parametrize(
+    "misread",
+    ["The +waterproof+ {lining} leaks.", "I hoped that the {lining} would be +great+."],
+)
+def test_praise_that_its_own_words_belie_is_not_quoted(misread):
+    profile = shop(("x", None, misread), ("x", 5, "The {hood} is +great+.")).item("x")
+    assert [quote.text for quote in profile.pros] == ["The hood is great."]

@@ -16,7 +16,14 @@ _FAULT = r"""\b(?:too\ \w|a\ bit|a\ little|wish|bad|poor|weak|cheap|slow|terribl
     |nois[ey]|loose|fell|died|dies|dead|complain|downside|drawback|flaw(?:s|ed)?\b|mediocre|ugly
     |suck|stuck|tore|rip(?:s|ped)\b|thin\b|irritat|awkward|pain\b|unreliab|unusab|impossible
     |missing|freez|rust|peel|scratch|drain|snapped|jam(?:s|med)\b|wobbl|rattl|overheat|shr[aui]nk
-    |fade[sd]|stink|itch|soaked|tinny|muddy|glitch|lag(?:s|gy)?\b|mess\b|shallow|rude)"""
+    |fade[sd]|stink|itch|soaked|tinny|muddy|glitch|lag(?:s|gy)?\b|mess\b|shallow|rude
+    |[0-4]/10)|[👎🙁😕😞😡😠❌]"""
+_APPROVAL = r"""\b(?:good|great|nice|excellent|amazing|awesome|perfect|fantastic|wonderful|best
+    |well\b|fine\b|decent|superb|outstanding|brilliant|lov|liked?\ (?:the|it|this)|cool|solid
+    |incredibl|enjoy|recommend|happy|pleas|satisf|impress|favou?rite|beautiful|gorgeous|fun\b|easy
+    |easily|worth|sturdy|durable|reliable|comfortabl|interesting|smooth|clear|fast|quick|accurate
+    |afford|bargain|reasonabl|charming|delicious|tasty|helpful|useful|informative|engaging
+    |responsive|high\ quality|(?:[89]|10)/10)|[👍👌🙂😀😊😍❤💯✅]"""
 _COMPARISON = r"""\b(?:than|unlike|compared|previous(?:ly)?|others?|another|old|older|used\ to
     |instead\ of|the\ rest|cheaper|(?:more|less|most)\ (?:expensive|costly)|replac\w+
     |(?:expensive|cheap)\ (?:ones?|brands?|models?))\b"""
@@ -33,6 +40,10 @@ def _has(text: pl.Expr, pattern: str) -> pl.Expr:
 
 def finds_fault(text: pl.Expr) -> pl.Expr:
     return _has(text, _FAULT)
+
+
+def approves(text: pl.Expr) -> pl.Expr:
+    return _has(text, _APPROVAL)
 
 
 def denies(text: pl.Expr) -> pl.Expr:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from whyrec.explain.aspect_words import AspectWords
+from whyrec.explain.aspect_words import UNIVERSAL, AspectWords
 from whyrec.explain.subjects import PointedAt, term_columns
 from whyrec.explain.vocabulary import stems_of, vocabulary
 from whyrec.text.glossary import aspect_label
@@ -47,6 +47,8 @@ class Mention(NamedTuple):
     is_brief: bool
     is_direct: bool
     """Whether its term stands where the opinion is sure to be about it."""
+    is_part: bool | None
+    """Whether it is spoken of as "the strap", or as in "strap is", as a product's parts are."""
     is_noun: bool
     is_name: bool | None
 
@@ -175,7 +177,9 @@ def _add_to_whole(groups: Groups, mentions: list[Mention], *, is_about_it: bool)
 def _add_implied(groups: Groups, implied: list[Mention], words: AspectWords) -> None:
     """A verdict with no term joins the feature that it names, or its aspect, or its own kind."""
     features = set(groups) - {OVERALL}
-    judged = {m.opinion: key for key, group in groups.items() for m in group.mentions if m.opinion}
+    judged: dict[int | None, str] = {
+        m.opinion: key for key, group in groups.items() for m in group.mentions if m.opinion
+    }
     cues = Counter(words.implied_by(cue) for cue in {m.cue for m in implied} if cue is not None)
     own_kind: dict[Stems, list[Mention]] = defaultdict(list)
     for mention in implied:
@@ -189,6 +193,11 @@ def _add_implied(groups: Groups, implied: list[Mention], words: AspectWords) -> 
             noun = vocabulary(language).qualities.get(stems[0])
             key = noun if noun in features else None
         if (key := next((stem for stem in stems if stem in features), key)) is not None:
+            # "Repetitive" implies gameplay, but not in "repetitive music".
+            is_taken = judged.get(mention.opinion, key) not in (key, OVERALL)
+            if is_taken and aspect not in UNIVERSAL:
+                groups[key].loose.append(mention)
+                continue
             groups[key].implied.append(mention)
             if aspect is not None:
                 groups[key].vouch(aspect)

@@ -78,6 +78,7 @@ def certainty() -> pl.Expr:
     is_tangled = is_mixed & (_text.str.len_chars() > TERSE)
     text = pl.col("english")
     finds_fault, denies = english.finds_fault(text), english.denies(text)
+    approves = english.approves(text)
     is_unsupported = _is_complaint & ~finds_fault & ~denies
     # "The waterproof lining leaks" has a word of praise, which can mislead the tagger.
     is_belied = ~_is_complaint & finds_fault & ~denies & ~is_mixed
@@ -88,12 +89,15 @@ def certainty() -> pl.Expr:
         -0.05 * is_mixed,
         -0.1 * (_text.str.len_chars() > RAMBLING),
         -0.25 * (is_tagged & pl.col("opinion_start").is_null()),
-        pl.when(_agreement > 0).then(-0.1).otherwise(-0.25) * is_unsupported,
+        pl.when(approves).then(-0.45).otherwise(-0.25) * is_unsupported,
+        -0.1 * (~_is_complaint & ~approves),
+        # Some shops make up a title such as "One Star".
+        -0.4 * text.str.contains("^[a-z]+ stars?$"),
         -0.3 * is_belied,
         -0.15 * english.denies_fault(pl.when(_is_complaint).then(text)),
         -0.15 * english.compares(text),
         # Praise is plentiful, so more of it can be passed over.
-        pl.when(_is_complaint).then(-0.1).otherwise(-0.25) * english.supposes(text),
+        pl.when(_is_complaint).then(-0.1).otherwise(-0.35) * english.supposes(text),
         -0.25 * _text.str.ends_with("?"),
     )
 

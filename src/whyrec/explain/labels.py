@@ -49,6 +49,7 @@ def label_of(
             if (
                 subject < stems
                 and (particular or (length > 1 and (noun or is_whole)))
+                and phrase.lower() not in words.verbs
                 and (noun or is_lone or length <= LONGEST_WITHOUT_NOUN)
                 and all(uses[stem] >= needed for stem in particular)
             ):
@@ -103,12 +104,15 @@ def phrases_of(verdict: Verdict) -> list[str]:
     opening = said[: 1 + said[0].endswith("ly")]
     if not words.dependent.isdisjoint([*opening, *(word for word in said if word != "like")]):
         return []
+    # These are scraps of longer clauses, such as "how good it sounds" and "make changing strings".
+    if "it" in said[:-1] or (verdict.end == end and len(said) > 2 and said[0] in words.verbs):
+        return []
     if verdict.sentiment < 0 and turning.isdisjoint(said) and not words.better.isdisjoint(said):
         return []
     # With no term to end it, an opinion that stops short of its clause's end may be a fragment.
     is_complete = verdict.term is not None or closes - last != 1
     # "The wheel is a great" lacks its last noun.
-    is_complete &= last == first or plain[last - 1] not in ("a", "an") or verdict.end == end
+    is_complete &= {"a", "an"}.isdisjoint(said[-3:]) or verdict.end == end
     lasts = [last] if last == closes or (plain[last] not in words.function and is_complete) else []
     if last < closes <= last + TAIL:
         lasts.append(closes)

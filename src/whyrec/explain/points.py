@@ -211,6 +211,11 @@ class Points:
             for place in side.places[: side.on_topic]
         )
 
+    def _is_quotable(self, each: PresentedTopic) -> bool:
+        """Whether the side that more reviews take has a sentence that may be shown."""
+        side = max(each.topic.complaints, each.topic.praise, key=lambda side: side.reviews)
+        return any(each.candidates(side, self._needed(each.topic, side)))
+
     def _is_name(self, topic: Topic) -> bool:
         """Whether its noun is a name, or only repeats the product's title."""
         noun = None if topic.is_whole or topic.quality else topic.feature(None)
@@ -236,7 +241,8 @@ class Points:
 
         topics = sorted(self.evidence.topics, key=tier)
         sure = (t for t in topics if not self._is_name(t) and self._is_sure(t))
-        return list(islice(_one_of_each_kind(self._showable(sure)), CARD_POINTS))
+        quotable = filter(self._is_quotable, self._showable(sure))
+        return list(islice(_one_of_each_kind(quotable), CARD_POINTS))
 
     @cached_property
     def _leading(self) -> dict[str, Topic]:
@@ -265,7 +271,14 @@ class Points:
             return complaints.reviews > 1 or (lone.rating or 0) < DISLIKED_BELOW
 
         faults = self._showable(filter(is_fault, self._faults))
-        return next((each for each in faults if each.fault_label), None)
+        # Nor is one remark worth a shopper's alarm if it may not be read.
+        readable = (
+            each
+            for each in faults
+            if each.topic.complaints.reviews > 1
+            or any(each.candidates(each.topic.complaints, LIKELY_FAULT))
+        )
+        return next((each for each in readable if each.fault_label), None)
 
 
 def summary_of(points: Sequence[Point], count: int, rating: float | None) -> list[str]:
@@ -298,14 +311,16 @@ def _particularity(fault: Topic) -> float:
 
 def _is_praised(topic: Topic) -> bool:
     """A feature that is no aspect needs more to show that it is the product's own."""
-    is_attested = topic.praise.on_topic >= (2 if topic.quality else 3)
+    is_attested = topic.praise.on_topic >= (2 if topic.quality else 3) and bool(
+        topic.quality or topic.is_part
+    )
     return is_attested and topic.praise.reviews >= max(2, 3 * topic.complaints.reviews)
 
 
 def _is_feature(each: PresentedTopic, titled: set[str]) -> bool:
     """Whether "its ..." reads well: an aspect, or an ordinary noun that the title lacks."""
     said = (each.name or "").lower().split()
-    if titled.issuperset(said):
+    if titled.issuperset(said) or vocabulary("en").verbs.issuperset(said):
         return False
     if each.feature is None or next(iter(each.topic.features)) not in (None, "en"):
         return True
@@ -313,7 +328,10 @@ def _is_feature(each: PresentedTopic, titled: set[str]) -> bool:
     is_ordinary = (
         not is_acronym and vocabulary("en").known(said) == said and listed("names").isdisjoint(said)
     )
-    return is_ordinary and said[-1].removesuffix("s") not in NOT_ASPECTS.split()
+    return is_ordinary and said[-1].removesuffix("s") not in {
+        *NOT_ASPECTS.split(),
+        *vocabulary("en").unfit,
+    }
 
 
 def _distinction(topic: Topic) -> float:

@@ -11,6 +11,8 @@ from whyrec.explain.vocabulary import REMEMBERED_WORDS, Vocabulary, vocabulary
 from whyrec.text.language import LANGUAGES
 
 SHORTEST_MISSPELLING = 5
+# So long a word may have a wrongly doubled letter and another slip, as "dissapointed" has.
+SHORTEST_WITH_TWO_SLIPS = 9
 # The other dictionaries lack many of a trade's words, and a disguised swear word is short.
 SHORTEST_UNLISTED = 7
 LONGEST_WORD, LONGEST_BROKEN_WORD = 40, 8
@@ -66,6 +68,8 @@ def standing_of(word: str, language: str) -> Standing:
     roots = [word.removesuffix(ending) for ending in words.endings if word.endswith(ending)]
     roots = [form for root in roots if len(root) > 2 for form in (root, root + "e", root[:-1])]
     near = words.known(_misspellings(word))
+    if not near and len(word) >= SHORTEST_WITH_TWO_SLIPS and squeezed[0] != word:
+        near = words.known(_misspellings(squeezed[0]))
     halves = _halves(word, words)
     readings = [*squeezed, *halves, *(other for other in [*roots, *near] if len(other) > 3)]
     if any(map(words.offensive.fullmatch, readings)) or _offensive_anywhere().fullmatch(word):

@@ -18,8 +18,13 @@ MOST_NUMBERS_IN_A_ROW = 3
 LONGEST_UNIT = 4
 PHONE_REGIONS = ("US", "GB", "DE", "ES", "FR", "NL", "PT", "BR")
 
+# English sentences often open with these, and no domain name ends in one.
+_OPENINGS = frozenset(
+    """i a if we not however overall another otherwise unfortunately sadly good great nice used took
+    works worked bought got made makes cons pros first second maybe sometimes needless""".split()  # noqa: SIM905
+)
 _ONLY_STREETS = re.compile(r"street|st|road|rd|avenue|ave|boulevard|lane|calle|avenida|rue|rua")
-_EMOJI = "👍👎👌👏🙂🙁😀😃😄😁😊😍🥰😎😕😞😟😢😭😡😠😩😤🤔😂❤💯🔥✅❌⭐★☆✨\ufe0f🏻🏼🏽🏾🏿™®"
+_EMOJI = "👍👎👌👏🙂🙁😀😃😄😁😊😍🥰😎😕😞😟😢😭😡😠😩😤🤔😂❤💯🔥✅❌✔✓✗✘■●⭐★☆✨\ufe0f🏻🏼🏽🏾🏿™®"
 _BREAK = re.compile(rf"[\s{_EMOJI}()\"“”„«»`—–…;]+|\.{{2,}}|-{{2,}}|(?<!\d)[,:]|[,:](?!\d)")
 _WORD = re.compile(rf"[{LETTER}]+(?:['&/+-][{LETTER}]+)*\+?")
 _ABBREVIATION = re.compile(r"(?i)e\.g|i\.e|u\.s(?:\.a)?|u\.k|[ap]\.m|z\.b|d\.h|u\.a|p\.s|o\.k")
@@ -51,7 +56,7 @@ def tokens_of(sentence: str) -> list[str]:
     """What stands between spaces and punctuation. A mark inside a token stays there."""
     bare = _STRESSED.sub(r"\1", sentence.removeprefix("* "))
     bare = _run_on().sub(" ", bare)
-    pieces = (piece.lstrip("'‘¿¡+-").rstrip(".!?'-") for piece in _BREAK.split(bare))
+    pieces = (piece.lstrip("'‘¿¡+-!?").rstrip(".!?'-") for piece in _BREAK.split(bare))
     return [piece for piece in pieces if piece]
 
 
@@ -147,10 +152,13 @@ def _digits(text: str) -> int:
 @cache
 def _run_on() -> re.Pattern[str]:
     """A sentence's end with no space after it, before a word that ends no link, such as "the"."""
-    openings = "|".join(
-        ["i", *sorted(word for word in _listed("function") if len(word) > 2 and word != "com")]
+    function = {word for word in _listed("function") if len(word) > 2 and word != "com"}
+    openings = "|".join(sorted(function | _OPENINGS))
+    before_opening = rf"(?<=\w\w)[.!?]+(?=(?:{openings})[ ,'])"
+    # No address has these marks in it, or a lone digit for its ending.
+    return re.compile(
+        rf"(?i){before_opening}|(?<=[a-z]{{3}})(?:[!?]+(?=[a-z]{{3}})|\.(?=\d[.)]? ))"
     )
-    return re.compile(rf"(?i)(?<=\w\w)[.!?]+(?=(?:{openings})[ ,'])")
 
 
 @cache

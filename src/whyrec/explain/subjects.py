@@ -26,13 +26,12 @@ def term_columns() -> dict[str, pl.Expr]:
     is_described = (pl.col("opinion_end") + 1 == start) & ~(
         before.str.contains(r"(?i)(ly|well) $") | term.str.contains(r"(ed|ing)$")
     )
-    is_noun = (
-        before.str.contains(rf"(?i)(^| )({'|'.join(_NOUN_MARKERS)}) $")
-        | after.str.contains(r"^ (is|are|was|were)( |$)")
-        | is_described
-    )
-    is_capitalised = term.str.contains(r"^\p{Ll}?\p{Lu}\S*\p{Ll}") & (language != "de")
+    is_subject = after.str.contains(r"^ (is|are|was|were)( |$)")
+    is_marked = before.str.contains(rf"(?i)(^| )({'|'.join(_NOUN_MARKERS)}) $")
+    is_noun = is_marked | is_subject | is_described
+    is_capitalised = term.str.contains(r"^\p{Ll}?\p{Lu}") & (language != "de")
     return {
+        "is_part": before.str.contains(r"(?i)(^| )(the|its) $") | is_subject | (language != "en"),
         "is_direct": _is_beside_opinion() | (language != "en") | pl.col("relevance").is_null(),
         # The tagger takes verbs for terms in English, where "works" and "looks" can be either.
         "is_noun": (is_noun | (language != "en") | start.is_null()).fill_null(False),
@@ -48,19 +47,17 @@ def _is_beside_opinion() -> pl.Expr:
     text, start, end = pl.col("quote"), pl.col("start"), pl.col("end")
     first, stop = pl.col("opinion_start"), pl.col("opinion_end")
     to_opinion = text.str.slice(end, (first - end).clip(0))
-    # An opinion may end in the word that ties it to the term, so its last word is read too.
-    from_opinion = text.str.slice(first, (start - first).clip(0))
-    is_object = from_opinion.str.contains(
-        rf"(?i)\b({_LEADING_AWAY})( the)?( \w+)? $|\b(in|as|for)( an?| any| other)? $"
-        r"|\b(my|your)( \w+)? $"
-    )
+    before = text.str.slice((start - 24).clip(0), start.clip(0, 24)).str.to_lowercase()
+    is_object = before.str.contains(
+        rf"(^| )(({_LEADING_AWAY})( the)?|in|as|for( an?)?)( [a-z]+)? $"
+    ) & ~before.str.contains(r"(^| )for the $")
     is_near = text.str.slice(stop, (start - stop).clip(0)).str.contains(r"^ ?([\w'’-]+ ){0,3}$")
-    return (
-        pl.when(first >= start)
-        .then(to_opinion.str.contains(r"^([ '’][\w-]+){0,4}:? ?$"))
-        .otherwise(is_near & ~is_object)
-        .fill_null(False)
-    )
+    is_owned = before.str.contains(r"(^| )(my|your)( [a-z]+)? $")
+    is_followed = to_opinion.str.contains(r"^([ '’][\w-]+){0,4}:? ?$")
+    is_beside = pl.when(first >= start).then(is_followed).otherwise(is_near & ~is_owned)
+    # "At a great price" has its own opinion, whatever comes before that.
+    is_described = (stop + 1 == start) & ~before.str.contains(rf"(^| )({_LEADING_AWAY}|in|for) $")
+    return (is_described | (is_beside & ~is_object)).fill_null(False)
 
 
 @cache

@@ -48,6 +48,8 @@ class Topic:
     """The usual spelling of its noun in each language, the most used language first."""
     is_name: bool
     """Whether that noun is a name, which may be a maker's or another product's."""
+    is_part: bool
+    """Whether several reviews speak of it as one of the product's parts."""
     praise: Side
     complaints: Side
 
@@ -95,9 +97,8 @@ def _topic(
     lifts: dict[int, float],
     words: AspectWords,
 ) -> Topic:
-    capitals = [mention.is_name for mention in group.named if mention.is_name is not None]
-    noun = next(iter(features.items()), None)
-    is_name = noun is not None and 2 * sum(capitals) > len(capitals) and not _is_technical(*noun)
+    is_name = key != OVERALL and bool(features) and _is_name(*next(iter(features.items())), group)
+    is_part = len({mention.row for mention in group.named if mention.is_part}) > 1
 
     def is_unusual(mention: Mention) -> bool:
         return mention.words != features.get(mention.language, "").lower()
@@ -108,7 +109,7 @@ def _topic(
     quality = None if key == OVERALL else _usual_aspect(key, group)
     aspect = quality if quality is not None and words.is_shops(quality) else None
     sides = (_side(known, group.loose, sign, lifts) for sign in (1, -1))
-    return Topic(key, aspect, quality, features, is_name, *sides)
+    return Topic(key, aspect, quality, features, is_name, is_part, *sides)
 
 
 def _usual_aspect(key: str, group: Group) -> str | None:
@@ -119,8 +120,15 @@ def _usual_aspect(key: str, group: Group) -> str | None:
     return None
 
 
-def _is_technical(language: str | None, noun: str) -> bool:
-    return noun.lower() in vocabulary(language).extra
+def _is_name(language: str | None, noun: str, group: Group) -> bool:
+    words = vocabulary(language)
+    if language == "de" or noun.lower() in words.extra:
+        return False
+    if capitals := [mention.is_name for mention in group.named if mention.is_name is not None]:
+        return 2 * sum(capitals) > len(capitals)
+    # It only ever opens a sentence.
+    is_capitalised = len(group.named) > 1 and all((m.term or "").istitle() for m in group.named)
+    return is_capitalised and not words.is_common(noun.removesuffix("s"))
 
 
 def _features(key: str, group: Group) -> dict[str | None, str]:
@@ -134,7 +142,8 @@ def _features(key: str, group: Group) -> dict[str | None, str]:
         if language not in features and is_usual and _is_noun(noun, uses):
             # German writes its nouns with a capital, and an acronym keeps its own.
             written = (uses[0].term or "").split()[-len(noun.split()) :]
-            keeps_case = language == "de" or (written[-1].isupper() and len(noun) <= 4)
+            is_acronym = len(noun) <= 4 and all((m.term or "")[-2:].isupper() for m in uses)
+            keeps_case = language == "de" or is_acronym
             features[language] = " ".join(written if keeps_case else noun.split())
     return features
 

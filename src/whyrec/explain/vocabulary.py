@@ -46,6 +46,8 @@ class Vocabulary:
         """Forms that the tagger takes for terms, and that are seldom a feature's noun."""
         self.ambiguous = frozenset(lists.get("ambiguous", ()))
         """Terms and cues of common aspects that often mean something else."""
+        self.unfit = self._optional("unfit")
+        """Nouns that read badly after "praised for its"."""
         self.dependent = self._optional("dependent")
         """Words that tie a phrase to its reviewer or its sentence, so that it is no label."""
         self.hedges = self._set("hedges")
@@ -210,6 +212,7 @@ def stems_of(text: str, language: str | None) -> tuple[str, ...]:
     """What a term or an opinion says in particular. It is empty for "a great product"."""
     words = vocabulary(language)
     stems = [s for s in words.stems(text) if s not in words.general and s not in words.wholes]
+    stems = [stem for stem in stems if not stem.isdigit()]
     stems = [stem for stem in stems if stem not in words.light] or stems
     meant = [words.synonyms.get(stem, stem) for stem in stems]
     if len(set(meant)) > 1:

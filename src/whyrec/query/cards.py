@@ -25,6 +25,7 @@ from whyrec.query.ranker import Ranking
 from whyrec.ranking.histories import PURCHASE, Events
 
 REASONS_SHOWN, REASONS_EXPLAINED = 3, 8
+_UNNAMED = Part("taste")
 
 
 class Cards:
@@ -41,10 +42,14 @@ class Cards:
         catalogue, wording = self._catalogue, self._wording(ranking)
         contributions = ranking.contributions(items)
         reason_count = REASONS_EXPLAINED if in_full else REASONS_SHOWN
-        reasons = reasons_for(items, scores, contributions, wording, reason_count)
+        parts = [part if self._may_name(part) else _UNNAMED for part in contributions.parts]
+        reasons = reasons_for(
+            items, scores, contributions._replace(parts=parts), wording, reason_count
+        )
         for model, history, _ in ranking.sources[:1]:
             for own, item in zip(reasons, items, strict=True):
-                own += [wording.reason(part, 0.0, item) for part in model.remarks(history, item)]
+                remarks = filter(self._may_name, model.remarks(history, item))
+                own += [wording.reason(part, 0.0, item) for part in remarks]
         headlines = self._headlines(ranking, items, contributions, wording)
         cards = []
         for i, said in enumerate(self._said(ranking, items, in_full)):
@@ -121,16 +126,28 @@ class Cards:
         every = self._opinions.points(items, ranking.language)
         said = [choose(points, ranking.interests, ranking.user) for points in every]
         for model, history, _ in ranking.sources[:1]:
-            if topics := model.topics(history):
+            topics, moderator = model.topics(history), self._opinions.moderator
+            if topics := {
+                label: topics[label] for label in topics if moderator.allows_sentence(label)
+            }:
                 ids = [self._catalogue.ids[item] for item in items]
                 reviews, mentions = self._live.reviews_of(ids), self._live.mentions_of(ids)
-                counted, moderator = mentions.filter(is_counted()), self._opinions.moderator
+                counted = mentions.filter(is_counted())
                 found = topic_quotes(topics, reviews, counted, ranking.user, moderator)
                 said = [
                     Said(*found[item], own.points) if item in found else own
                     for item, own in zip(ids, said, strict=True)
                 ]
         return said
+
+    def _may_name(self, part: Part) -> bool:
+        """A graph model's paths and entities may be made of reviewers' words."""
+        if part.attribute is None:
+            return True
+        allows, having = self._opinions.moderator.allows_sentence, self._catalogue.attributes.having
+        name = part.attribute.rpartition(" (")[0]  # An entity's label ends with its relation.
+        is_public = having(part.attribute).any() or having(name).any() or allows(name)
+        return is_public and (part.aspect is None or allows(part.aspect))
 
     def _headlines(
         self, ranking: Ranking, items: list[int], contributions: Contributions, wording: Wording
