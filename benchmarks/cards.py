@@ -57,6 +57,22 @@ def report_headlines(model: whyrec.Recommender, users: list[str]) -> None:
     print(f"The score falls without the credited item: {sum(falls)} of {len(falls)} headlines")
 
 
+def show_cards(model: whyrec.Recommender, count: int, seed: int) -> None:
+    """For reading. Each is drawn from a random user's first twenty, and no product comes twice."""
+    chance, cards = random.Random(seed), {}
+    for user in chance.sample(model.users, len(model.users)):
+        card = chance.choice(list(model.recommend(user, 20)))
+        if len(cards) == count:
+            break
+        cards.setdefault(card.item, card)
+    for number, card in enumerate(cards.values(), 1):
+        print(f"{number}. {card.title or card.item}: {card.headline}")
+        labels = {p.key: f"{p.label} +{p.praise} -{p.complaints}" for p in card.points}
+        for quote in card.quotes:
+            label, side = labels.get(quote.point or "", ""), "+" if quote.sentiment > 0 else "-"
+            print(f"  {label} ({quote.aspect}) {side} {quote.text}")
+
+
 def report_moderation(model: whyrec.Recommender) -> None:
     mentions = model.live.mentions_of(model.catalogue.ids).filter(is_counted(), sentiment=-1)
     sentences = mentions.unique(["review_id", "quote"], maintain_order=True).drop_nulls("quote")
@@ -70,9 +86,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--no-timing", action="store_true", help="for a busy machine")
+    parser.add_argument("--read", type=int, metavar="N", help="only print N random cards")
+    parser.add_argument("--seed", type=int, default=0, help="of those cards")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         model = whyrec.load(shutil.copytree(arguments.folder, Path(scratch) / "model"))
+        if arguments.read:
+            show_cards(model, arguments.read, arguments.seed)
+            return
         users = model.users
         random.Random(0).shuffle(users)
         if not arguments.no_timing:

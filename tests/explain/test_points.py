@@ -127,7 +127,7 @@ def test_every_count_agrees_after_a_deletion_and_a_new_product(radio):
     paged = [radio.quotes(aspect="sound", sentiment=side).reviews for side in (1, -1)]
     assert [sound.praise, sound.complaints] == [listed["praise"], listed["complaints"]] == paged
     assert paged == [5, 1]
-    assert radio.item("radio").points[0].praise == 4
+    assert [p.praise for p in radio.item("radio").points if p.aspect == "sound"] == [4]
 
 
 def test_a_label_takes_no_side_where_reviewers_disagree_and_keeps_a_negation():

@@ -12,7 +12,7 @@ import numpy as np
 
 from whyrec.data.corpus import LIKED_FROM
 from whyrec.explain.languages import messages
-from whyrec.explain.points import Praised
+from whyrec.explain.praised import Praised
 from whyrec.explain.wording import Wording
 from whyrec.models.base import Contributions, Part
 

@@ -8,18 +8,16 @@ from typing import NamedTuple
 
 from whyrec.data.corpus import DISLIKED_BELOW
 from whyrec.explain.judging import LIKELY_FAULT, SURE_PRAISE
-from whyrec.explain.presenting import Candidate, PresentedTopic, Setting
+from whyrec.explain.praised import Praised, praised_features
+from whyrec.explain.presenting import Candidate, PresentedTopic, Setting, one_of_each_kind
 from whyrec.explain.results import Point, Quote, Tally
 from whyrec.explain.topics import Side, Topic
-from whyrec.explain.vocabulary import listed, vocabulary
-from whyrec.text.aspects import NOT_ASPECTS
 
 CARD_POINTS, PAGE_POINTS = 3, 12
 INTERESTS_SERVED = 2
 FAULTS_ON_A_PAGE = 8
 # A page quotes so many further complaints on the product as a whole.
 MISCELLANEOUS = 4
-PRAISED_FEATURES = 6
 # The share of two sentences' words that makes one a copy of the other.
 NEAR_COPY = 0.6
 # More complaints than this bear each other out, so one is quoted even if none is a sure one.
@@ -32,12 +30,6 @@ class Said(NamedTuple):
     aspects: list[Tally]
     quotes: list[Quote]
     points: list[Point]
-
-
-class Praised(NamedTuple):
-    key: str
-    feature: str
-    reviews: int
 
 
 class _Quoted:
@@ -105,17 +97,7 @@ class Points:
 
     @cached_property
     def praised(self) -> list[Praised]:
-        """Features that several reviews praise and few fault, the most telling first."""
-        topics = (
-            topic
-            for topic in sorted(filter(_is_praised, self.evidence.topics), key=_distinction)
-            if not (topic.is_whole or topic.is_name)
-        )
-        named = (each for each in map(self.presented, topics) if _is_feature(each, self._titled))
-        chosen = islice(_one_of_each_kind(named), PRAISED_FEATURES)
-        return [
-            Praised(each.topic.key, each.name or "", each.topic.praise.reviews) for each in chosen
-        ]
+        return praised_features(self.evidence.topics, self.presented, self._titled)
 
     def presented(self, topic: Topic) -> PresentedTopic:
         if topic.key not in self._presented:
@@ -130,10 +112,12 @@ class Points:
 
     def _choose(self, interests: Sequence[str]) -> tuple[PresentedTopic, ...]:
         asked = list(self._showable(self._leading[name] for name in interests))
-        kinds, fault = set(map(_kind, asked)), self._main_fault
+        kinds, fault = {each.topic.kind for each in asked}, self._main_fault
         if fault is not None:
-            kinds.add(_kind(fault))
-        others = [each for each in self._weightiest if each is fault or _kind(each) not in kinds]
+            kinds.add(fault.topic.kind)
+        others = [
+            each for each in self._weightiest if each is fault or each.topic.kind not in kinds
+        ]
         shown = tuple(dict.fromkeys([*asked, *others]))[:CARD_POINTS]
         return shown if fault is None or fault in shown else (*shown[: CARD_POINTS - 1], fault)
 
@@ -192,11 +176,8 @@ class Points:
         return quote
 
     def _showable(self, topics: Iterable[Topic]) -> Iterator[PresentedTopic]:
-        for topic in topics:
-            if (topic.reviews > 1 or self._is_sure(topic)) and (
-                each := self.presented(topic)
-            ).label:
-                yield each
+        attested = (topic for topic in topics if topic.reviews > 1 or self._is_sure(topic))
+        return (each for each in map(self.presented, attested) if each.label)
 
     def _needed(self, topic: Topic, side: Side) -> float:
         """The certainty that a quote on this side needs."""
@@ -242,7 +223,7 @@ class Points:
         topics = sorted(self.evidence.topics, key=tier)
         sure = (t for t in topics if not self._is_name(t) and self._is_sure(t))
         quotable = filter(self._is_quotable, self._showable(sure))
-        return list(islice(_one_of_each_kind(quotable), CARD_POINTS))
+        return list(islice(one_of_each_kind(quotable), CARD_POINTS))
 
     @cached_property
     def _leading(self) -> dict[str, Topic]:
@@ -281,73 +262,8 @@ class Points:
         return next((each for each in readable if each.fault_label), None)
 
 
-def summary_of(points: Sequence[Point], count: int, rating: float | None) -> list[str]:
-    """Up to `count` of the points' quotes. It opens on the side that most reviewers take."""
-    praise, complaints = (
-        sum(getattr(p, side) for p in points) for side in ("praise", "complaints")
-    )
-    opening = 1 if (praise >= complaints if rating is None else rating >= 3) else -1
-    leading = [
-        quote
-        for point in points
-        for quote in point.quotes
-        if quote.sentiment == (1 if point.praise > point.complaints else -1)
-    ]
-    first = [quote for quote in leading if quote.sentiment == opening][:1]
-    first = first or [q for point in points for q in point.quotes if q.sentiment == opening][:1]
-    fault = [q for point in points if point.main_fault for q in point.quotes if q.sentiment < 0]
-    texts = list(dict.fromkeys(quote.text for quote in [*first, *leading]))
-    if count > 1 and fault and fault[0].text not in texts[:count]:
-        texts.insert(count - 1, fault[0].text)
-    return texts[: max(count, 0)]
-
-
 def _particularity(fault: Topic) -> float:
     """How much a complaint counts, beside one that names a feature."""
     if fault.is_whole or fault.is_name:
         return 0.1
     return 1 if fault.features or fault.quality else 0.8 if fault.reviews > 1 else 0.4
-
-
-def _is_praised(topic: Topic) -> bool:
-    """A feature that is no aspect needs more to show that it is the product's own."""
-    is_attested = topic.praise.on_topic >= (2 if topic.quality else 3) and bool(
-        topic.quality or topic.is_part
-    )
-    return is_attested and topic.praise.reviews >= max(2, 3 * topic.complaints.reviews)
-
-
-def _is_feature(each: PresentedTopic, titled: set[str]) -> bool:
-    """Whether "its ..." reads well: an aspect, or an ordinary noun that the title lacks."""
-    said = (each.name or "").lower().split()
-    if titled.issuperset(said) or vocabulary("en").verbs.issuperset(said):
-        return False
-    if each.feature is None or next(iter(each.topic.features)) not in (None, "en"):
-        return True
-    is_acronym = each.feature.isupper() and not vocabulary("en").extra.issuperset(said)
-    is_ordinary = (
-        not is_acronym and vocabulary("en").known(said) == said and listed("names").isdisjoint(said)
-    )
-    return is_ordinary and said[-1].removesuffix("s") not in {
-        *NOT_ASPECTS.split(),
-        *vocabulary("en").unfit,
-    }
-
-
-def _distinction(topic: Topic) -> float:
-    """Every product is praised for its price, so a shop-wide aspect's own name says less."""
-    is_generic = topic.quality is not None and topic.feature(None) in (None, topic.quality)
-    return -topic.praise.reviews * (0.4 if is_generic else 1)
-
-
-def _kind(each: PresentedTopic) -> str:
-    return each.topic.quality or each.topic.key.rpartition(" ")[2]
-
-
-def _one_of_each_kind(topics: Iterable[PresentedTopic]) -> Iterator[PresentedTopic]:
-    """Pass over "tone" after "sound", and "level design" after "design"."""
-    met = set()
-    for each in topics:
-        if (kind := _kind(each)) not in met:
-            met.add(kind)
-            yield each

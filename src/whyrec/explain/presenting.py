@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
@@ -150,6 +150,14 @@ class PresentedTopic:
         if verdict.quote is None or (term.isalpha() and is_no_name):
             return verdict.is_allowed(moderator, None, term) or self._setting.allows(verdict)
         return self._setting.allows(verdict)
+
+
+def one_of_each_kind(topics: Iterable[PresentedTopic]) -> Iterator[PresentedTopic]:
+    met = set()
+    for each in topics:
+        if each.topic.kind not in met:
+            met.add(each.topic.kind)
+            yield each
 
 
 def _word_bits(text: str | None) -> int:

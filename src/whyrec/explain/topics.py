@@ -13,8 +13,11 @@ from whyrec.explain.vocabulary import stems_of, vocabulary
 
 # How much a star of difference from the product's mean adds to the weight of a review.
 STAR_WEIGHT = 0.35
-# A verdict on the product as a whole, or on a name, tells a shopper less than the stars do.
-WHOLE_WEIGHT, NAME_WEIGHT = 0.4, 0.75
+# A verdict on the product as a whole tells a shopper less than the stars do, and one that names no
+# feature tells less than one that does.
+WHOLE_WEIGHT, UNNAMED_WEIGHT = 0.4, 0.7
+# The tagger is sure of fewer complaints than praises, so each stands for more.
+COMPLAINT_WEIGHT = 1.5
 # A term is a noun if this share of its uses plainly show it to be one.
 NOUN_USES = 0.2
 # A spelling names a topic only if it is used so often for each verdict with no term.
@@ -57,6 +60,11 @@ class Topic:
     def is_whole(self) -> bool:
         """Whether it is about the product as a whole."""
         return self.key == OVERALL
+
+    @property
+    def kind(self) -> str:
+        """What "tone" shares with "sound", and "level design" with "design"."""
+        return self.quality or self.key.rpartition(" ")[2]
 
     @property
     def reviews(self) -> int:
@@ -185,7 +193,6 @@ def _side(known: list[Mention], loose: list[Mention], sign: int, lifts: dict[int
 
 
 def _precedence(topic: Topic) -> tuple[float, int]:
-    weight = topic.praise.weight + topic.complaints.weight
-    return -weight * (
-        WHOLE_WEIGHT if topic.is_whole else NAME_WEIGHT if topic.is_name else 1
-    ), topic.best_place
+    weight = topic.praise.weight + COMPLAINT_WEIGHT * topic.complaints.weight
+    scale = WHOLE_WEIGHT if topic.is_whole else 1 if topic.features else UNNAMED_WEIGHT
+    return -weight * scale, topic.best_place

@@ -12,10 +12,11 @@ from whyrec.explain.headlines import Facts, Headline, Headlines, short_title
 from whyrec.explain.judging import is_counted
 from whyrec.explain.languages import messages
 from whyrec.explain.paging import Period
-from whyrec.explain.points import Points, Said, summary_of
+from whyrec.explain.points import Points, Said
 from whyrec.explain.reasons import reasons_for
 from whyrec.explain.results import ItemProfile, Quote, Reason, Recommendation
 from whyrec.explain.sentences import topic_quotes
+from whyrec.explain.summaries import summary_of
 from whyrec.explain.wording import Wording
 from whyrec.live.state import LiveState
 from whyrec.models.base import Contributions, Part

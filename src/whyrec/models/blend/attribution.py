@@ -77,7 +77,7 @@ class Attribution:
         of_pairs, of_all = self._split_listed(scored, used, np.where(listed, items, -1), slots)
         of_pairs *= listed[owners]
         of_all *= listed
-        for user in np.flatnonzero(~listed.all(axis=1)):
+        for user in np.flatnonzero(~listed.all(axis=1)).tolist():
             own, tail = np.flatnonzero(owners == user), ~listed[user]
             related, prior = self._split_tail(scored, user, used[own], items[user, tail])
             of_pairs[self._pairwise.index("related_item")][np.ix_(own, tail)] = related
