@@ -200,3 +200,10 @@ def test_a_headline_praises_a_part_and_neither_a_verb_nor_a_maker():
 def test_praise_that_its_own_words_belie_is_not_quoted(misread):
     profile = shop(("x", None, misread), ("x", 5, "The {hood} is +great+.")).item("x")
     assert [quote.text for quote in profile.pros] == ["The hood is great."]
+
+
+def test_a_card_quotes_only_outright_verdicts_and_a_page_the_others_too():
+    oblique = "The {battery} +saw me through the night+."
+    model = shop(*[("x", 5, oblique)] * 2, *[("x", 5, "The {sound} is +great+.")] * 2)
+    assert [quote.aspect for quote in model.recommend()[0].quotes] == ["sound"]
+    assert {quote.aspect for quote in model.item("x").pros} == {"sound", "battery"}

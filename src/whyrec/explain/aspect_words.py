@@ -45,8 +45,9 @@ class AspectWords:
         return name in self._aspects
 
     def names(self, stems: tuple[str, ...], aspect: str, language: str | None) -> bool:
-        """Whether a term is listed, or ends in the aspect's own name, as "tube sound" does."""
-        return stems in self._listed(aspect, language) or stems[-1:] == stems_of(aspect, None)
+        """Whether a term is listed, or its head is, as that of "tube sound" is."""
+        head = stems[-1:] if vocabulary(language).is_head_last else stems[:1]
+        return not self._listed(aspect, language).isdisjoint([stems, head])
 
     def _listed_stems(self, name: str, language: str | None) -> set[tuple[str, ...]]:
         terms = {name, *(set(self._aspects[name].terms) - vocabulary("en").ambiguous)}

@@ -23,13 +23,16 @@ _APPROVAL = r"""\b(?:good|great|nice|excellent|amazing|awesome|perfect|fantastic
     |incredibl|enjoy|recommend|happy|pleas|satisf|impress|favou?rite|beautiful|gorgeous|fun\b|easy
     |easily|worth|sturdy|durable|reliable|comfortabl|interesting|smooth|clear|fast|quick|accurate
     |afford|bargain|reasonabl|charming|delicious|tasty|helpful|useful|informative|engaging
-    |responsive|high\ quality|(?:[89]|10)/10)|[👍👌🙂😀😊😍❤💯✅]"""
+    |bright|rich|warm|soft|crisp|sharp|strong|stable|quiet|light(?:weight)?\b|compact|handy|cute
+    |rugged|stunning|terrific|fabulous|unique|clever|funny|addict|intuitive|inexpensive
+    |polished|dry\b|can['’]?t\ beat|does\ the\ job|held\ up|holds\ up|cosy|cozy|comfy
+    |roomy|spacious|responsive|high\ quality|(?:[89]|10)/10)|[👍👌🙂😀😊😍❤💯✅]"""
 _COMPARISON = r"""\b(?:than|unlike|compared|previous(?:ly)?|others?|another|old|older|used\ to
     |instead\ of|the\ rest|cheaper|(?:more|less|most)\ (?:expensive|costly)|replac\w+
     |(?:expensive|cheap)\ (?:ones?|brands?|models?))\b"""
 _SUPPOSITION = r"""\b(?:if|unless|might|may|maybe|perhaps|expect\w*|wanted|looking\ for|reviews?
     |reviewers?|worried|afraid|thought|hop(?:ed?|ing)|supposed(?:ly)?|heard|tired\ of|suspect
-    |want\ to|guess)\b"""
+    |want\ to|guess|don['’]?t\ know|not\ sure\ (?:if|whether))\b"""
 
 
 def _has(text: pl.Expr, pattern: str) -> pl.Expr:

@@ -23,6 +23,8 @@ TRANSLATION = 0.6
 POINTED_AT = 0.25
 # One review's verdict with no term is a topic only in a sentence of at most so many characters.
 LONE_REMARK = 45
+# A feature's usual spellings are among so many of its first uses.
+TERMS_TRIED = 8
 
 Stems = tuple[str, ...]
 
@@ -195,7 +197,9 @@ def _add_implied(groups: Groups, implied: list[Mention], words: AspectWords) -> 
         if (key := next((stem for stem in stems if stem in features), key)) is not None:
             # "Repetitive" implies gameplay, but not in "repetitive music".
             is_taken = judged.get(mention.opinion, key) not in (key, OVERALL)
-            if is_taken and aspect not in UNIVERSAL:
+            # "End up" has the stem of "ending", and is not about it.
+            is_mere_stem = aspect is None and key in stems and not _has_term(mention, groups[key])
+            if is_mere_stem or (is_taken and aspect not in UNIVERSAL):
                 groups[key].loose.append(mention)
                 continue
             groups[key].implied.append(mention)
@@ -215,6 +219,11 @@ def _add_implied(groups: Groups, implied: list[Mention], words: AspectWords) -> 
         stems = stems_of(aspect, None)
         for stem in stems if len(stems) > 1 and " ".join(stems) in groups else ():
             groups[" ".join(stems)].add(groups.pop(stem, Group()))
+
+
+def _has_term(mention: Mention, group: Group) -> bool:
+    terms = {term.words.removesuffix("s") for term in group.named[:TERMS_TRIED]}
+    return not terms.isdisjoint(word.removesuffix("s") for word in mention.words.split())
 
 
 def _implied_aspect(mention: Mention, words: AspectWords) -> str | None:

@@ -103,6 +103,28 @@ def certainty() -> pl.Expr:
 
 
 @cache
+def is_plain() -> pl.Expr:
+    """Whether the words from the term to the opinion give the verdict outright, as a card needs.
+
+    "The clip is sturdy" does, and "heavy enough to keep the mic from tipping" does not. It is true
+    of all but the tagger's English verdicts, since nothing else is known of the others.
+    """
+    first = pl.min_horizontal("start", "opinion_start")
+    stop = pl.max_horizontal("end", "opinion_end")
+    # A denial often stands just before the words that the tagger marks.
+    first = pl.when(_is_complaint).then((first - 12).clip(0)).otherwise(first)
+    sentence = pl.col("english")
+    said = sentence.str.slice(first, (stop - first).clip(0))
+    # A complaint of nothing in particular, amid praise or good stars, is often misread.
+    is_contented = (english.approves(sentence) & ~english.denies(sentence)) | (_agreement < 0)
+    is_torn = pl.col("term").is_null() & is_contented
+    complains = (english.finds_fault(said) | english.denies(said)) & ~is_torn
+    plain = pl.when(_is_complaint).then(complains).otherwise(english.approves(said))
+    plain &= _text.str.len_chars() <= RAMBLING
+    return pl.col("relevance").is_null() | sentence.is_null() | plain.fill_null(False)
+
+
+@cache
 def readability() -> pl.Expr:
     """0 for a whole, tidy sentence of a middling length, and less for others."""
     length = _text.str.len_chars().cast(pl.Float64)
@@ -136,7 +158,9 @@ def judge(mentions: pl.DataFrame, *, by_item: bool = True) -> pl.DataFrame:
         .with_columns(**_context_columns())
         .filter("is_counted")
         .with_columns(english=pl.when(pl.col("language") == "en").then(_text).str.to_lowercase())
-        .with_columns(certainty=certainty(), readability=readability().fill_null(0))
+        .with_columns(
+            certainty=certainty(), is_plain=is_plain(), readability=readability().fill_null(0)
+        )
         # A fragment is more often misread than a whole sentence.
         .with_columns(pl.col("certainty") + 0.08 * pl.col("readability").clip(-1))
         .sort(

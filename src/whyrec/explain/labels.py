@@ -105,16 +105,21 @@ def phrases_of(verdict: Verdict) -> list[str]:
     if not words.dependent.isdisjoint([*opening, *(word for word in said if word != "like")]):
         return []
     # These are scraps of longer clauses, such as "how good it sounds" and "make changing strings".
-    if "it" in said[:-1] or (verdict.end == end and len(said) > 2 and said[0] in words.verbs):
+    if (
+        len(set(said)) < len(said)
+        or "it" in said[:-1]
+        or (verdict.end == end and len(said) > 2 and said[0] in words.verbs)
+    ):
         return []
     if verdict.sentiment < 0 and turning.isdisjoint(said) and not words.better.isdisjoint(said):
         return []
     # With no term to end it, an opinion that stops short of its clause's end may be a fragment.
     is_complete = verdict.term is not None or closes - last != 1
+    is_complete &= plain[last] not in words.unfinished
     # "The wheel is a great" lacks its last noun.
     is_complete &= {"a", "an"}.isdisjoint(said[-3:]) or verdict.end == end
     lasts = [last] if last == closes or (plain[last] not in words.function and is_complete) else []
-    if last < closes <= last + TAIL:
+    if last < closes <= last + TAIL and (verdict.end != end or not lasts):
         lasts.append(closes)
     stops = [tokens[last].end() for last in lasts if last - first < LONGEST_LABEL]
     return [" ".join(text[tokens[first].start() : stop].split()) for stop in stops]

@@ -91,7 +91,7 @@ class Points:
         # "Flimsy case" is a verdict on the case and on durability, and is worth reading once.
         first = {each.label: each for each in reversed(shown)}
         shown = [each for each in shown if each is first[each.label] or each is self._main_fault]
-        points = self._points(shown, _Quoted(reader), strays=True)
+        points = self._points(shown, _Quoted(reader), is_page=True)
         ordered = {name: tallies[name] for name in interests if name in tallies} | tallies
         return Said(list(ordered.values()), [q for point in points for q in point.quotes], points)
 
@@ -122,7 +122,7 @@ class Points:
         return shown if fault is None or fault in shown else (*shown[: CARD_POINTS - 1], fault)
 
     def _card(self, shown: Sequence[PresentedTopic], quoted: _Quoted) -> Said:
-        points = self._points(shown, quoted, strays=False)
+        points = self._points(shown, quoted, is_page=False)
         quotes = [quote for point in points for quote in point.quotes]
         names = dict.fromkeys(point.aspect for point in points)
         tallies = [self.evidence.tallies[name] for name in names if name is not None]
@@ -130,34 +130,39 @@ class Points:
         for name in [t.aspect for t in tallies if t.complaints > 1 and t.aspect not in faulted]:
             # These complaints are under other points, and their count should not stand alone.
             others = [self.presented(topic) for topic in self._faults if topic.aspect == name]
-            found = (self._quote(each, each.topic.complaints, quoted) for each in others)
-            likely = (
-                quoted.take(each.candidates(each.topic.complaints, LIKELY_FAULT))
+            is_many = self.evidence.tallies[name].complaints > FEW_COMPLAINTS
+            sure = self.evidence.sure_complaint
+            standards = [(sure, True), *[(LIKELY_FAULT, True), (LIKELY_FAULT, False)] * is_many]
+            found = (
+                quoted.take(each.candidates(each.topic.complaints, needed, plain=plain))
+                for needed, plain in standards
                 for each in others
-                if self.evidence.tallies[name].complaints > FEW_COMPLAINTS
             )
-            quotes += islice(filter(None, chain(found, likely)), 1)
+            quotes += islice(filter(None, found), 1)
         return Said(tallies, quotes, points)
 
     def _points(
-        self, shown: Sequence[PresentedTopic], quoted: _Quoted, *, strays: bool
+        self, shown: Sequence[PresentedTopic], quoted: _Quoted, *, is_page: bool
     ) -> list[Point]:
-        """`strays` also quotes a lone review that goes against several others."""
+        """A page also quotes less plain words, and a lone review that goes against several."""
         fault, complaints, points = self._main_fault, {}, []
         # Complaints choose first, so that a sentence with both is never lost to the praise.
         for each in sorted(shown, key=lambda each: each is not fault):
             own, other = each.topic.complaints, each.topic.praise
-            if strays or each is fault or own.reviews >= min(2, other.reviews):
-                complaints[each] = self._quote(each, own, quoted)
+            if is_page or each is fault or own.reviews >= min(2, other.reviews):
+                complaints[each] = self._quote(each, own, quoted, plain=not is_page)
         for each in shown:
             own, other = each.topic.praise, each.topic.complaints
-            is_wanted = strays or own.reviews >= min(2, other.reviews)
-            both = self._quote(each, own, quoted) if is_wanted else None, complaints.get(each)
+            is_wanted = is_page or own.reviews >= min(2, other.reviews)
+            both = (
+                self._quote(each, own, quoted, plain=not is_page) if is_wanted else None,
+                complaints.get(each),
+            )
             about = each.topic.aspect, each.feature, each is fault
             label = each.fault_label if each is fault else each.label
             counted = label or "", own.reviews, other.reviews
             quotes = [quote for quote in both if quote]
-            if strays and each.topic.is_whole:
+            if is_page and each.topic.is_whole:
                 # Its complaints are on many things, none of which has a point of its own.
                 more = (
                     quoted.take(each.candidates(other, self.evidence.sure_complaint))
@@ -167,13 +172,18 @@ class Points:
             points.append(Point(each.key, *counted, quotes, *about))
         return points
 
-    def _quote(self, each: PresentedTopic, side: Side, quoted: _Quoted) -> Quote | None:
-        """The main fault is quoted even if no sentence on it is a sure one."""
-        is_praise = side is each.topic.praise
-        quote = quoted.take(each.candidates(side, self._needed(each.topic, side)))
-        if quote is None and each is self._main_fault and not is_praise:
-            return quoted.take(each.candidates(side, LIKELY_FAULT))
-        return quote
+    def _quote(
+        self, each: PresentedTopic, side: Side, quoted: _Quoted, *, plain: bool
+    ) -> Quote | None:
+        """The main fault is quoted even if no sentence on it is a sure or a plain one."""
+        needed = self._needed(each.topic, side)
+        found = [each.candidates(side, needed, plain=True)]
+        if not plain:
+            found.append(each.candidates(side, needed))
+        if each is self._main_fault and side is each.topic.complaints:
+            found.append(each.candidates(side, LIKELY_FAULT, plain=True))
+            found.append(each.candidates(side, needed))
+        return quoted.take(chain(*found))
 
     def _showable(self, topics: Iterable[Topic]) -> Iterator[PresentedTopic]:
         attested = (topic for topic in topics if topic.reviews > 1 or self._is_sure(topic))
@@ -195,12 +205,15 @@ class Points:
     def _is_quotable(self, each: PresentedTopic) -> bool:
         """Whether the side that more reviews take has a sentence that may be shown."""
         side = max(each.topic.complaints, each.topic.praise, key=lambda side: side.reviews)
-        return any(each.candidates(side, self._needed(each.topic, side)))
+        return any(each.candidates(side, self._needed(each.topic, side), plain=True))
 
-    def _is_name(self, topic: Topic) -> bool:
-        """Whether its noun is a name, or only repeats the product's title."""
+    def _is_own(self, topic: Topic) -> bool:
+        """A noun that is no aspect may be a name, the title, or another thing of the buyer's."""
         noun = None if topic.is_whole or topic.quality else topic.feature(None)
-        return topic.is_name or (noun is not None and self._titled.issuperset(noun.lower().split()))
+        if noun is None:
+            return not topic.is_name
+        is_titled = self._titled.issuperset(noun.lower().split())
+        return (topic.is_part or topic.reviews == 1) and not (topic.is_name or is_titled)
 
     @cached_property
     def _titled(self) -> set[str]:
@@ -221,7 +234,7 @@ class Points:
             return 2 + is_vague if topic.reviews < 2 else topic.is_whole or is_thin
 
         topics = sorted(self.evidence.topics, key=tier)
-        sure = (t for t in topics if not self._is_name(t) and self._is_sure(t))
+        sure = (t for t in topics if self._is_own(t) and self._is_sure(t))
         quotable = filter(self._is_quotable, self._showable(sure))
         return list(islice(one_of_each_kind(quotable), CARD_POINTS))
 
@@ -251,15 +264,14 @@ class Points:
             lone = self.evidence.verdict(complaints.places[0])
             return complaints.reviews > 1 or (lone.rating or 0) < DISLIKED_BELOW
 
+        def is_readable(each: PresentedTopic) -> bool:
+            """One remark, or a medley of them, is worth a shopper's alarm only if it is quoted."""
+            complaints, is_whole = each.topic.complaints, each.topic.is_whole
+            is_repeated = complaints.reviews > 1 and not is_whole
+            return is_repeated or any(each.candidates(complaints, LIKELY_FAULT, plain=is_whole))
+
         faults = self._showable(filter(is_fault, self._faults))
-        # Nor is one remark worth a shopper's alarm if it may not be read.
-        readable = (
-            each
-            for each in faults
-            if each.topic.complaints.reviews > 1
-            or any(each.candidates(each.topic.complaints, LIKELY_FAULT))
-        )
-        return next((each for each in readable if each.fault_label), None)
+        return next((each for each in faults if each.fault_label and is_readable(each)), None)
 
 
 def _particularity(fault: Topic) -> float:

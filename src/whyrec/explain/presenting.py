@@ -112,11 +112,15 @@ class PresentedTopic:
         label = words["overall_of"].format(feature=self.feature) if self.feature else None
         return capitalised(label or words["overall"])
 
-    def candidates(self, side: Side, least_certainty: float) -> Iterator[Candidate]:
-        """The sentences that may be quoted, the best first."""
+    def candidates(
+        self, side: Side, least_certainty: float, *, plain: bool = False
+    ) -> Iterator[Candidate]:
+        """The sentences that may be quoted, the best first. `plain` is as `is_plain`."""
         # Where the label is the only heading, a sentence must use its words to be under it.
         needed = 0 if self.topic.is_whole or self.name else _word_bits(self._label_words)
         for place in self._places(side, least_certainty):
+            if plain and not self._setting.evidence.are_plain[place]:
+                continue
             if place not in self._candidates:
                 self._candidates[place] = self._candidate(self._setting.evidence.verdict(place))
             candidate = self._candidates[place]

@@ -46,6 +46,10 @@ class ProductVerdicts:
         return self.judged["certainty"].to_numpy()
 
     @cached_property
+    def are_plain(self) -> NDArray[np.bool_]:
+        return self.judged["is_plain"].to_numpy()
+
+    @cached_property
     def sure_complaint(self) -> float:
         """The certainty that a complaint needs to be quoted."""
         complaints = self.judged["sentiment"].to_numpy() < 0
@@ -76,7 +80,13 @@ def gather_evidence(
 ) -> list[ProductVerdicts]:
     """For each of `items`. `mentions` also has each review's columns, and its `name_words`."""
     judged = judge(mentions).select(
-        *Verdict._fields, "item", "row", "confidence", "relevance", **grouping_columns(words)
+        *Verdict._fields,
+        "item",
+        "row",
+        "confidence",
+        "relevance",
+        "is_plain",
+        **grouping_columns(words),
     )
     evidence = {item: ProductVerdicts(judged.clear(), words) for item in items}
     first = 0

@@ -12,7 +12,7 @@ from whyrec.text.language import LANGUAGES
 
 # A noun names the product once it has followed "this" so many times.
 NAMING_USES = 3
-_LEADING_AWAY = "with|on|to|into|at|from|by|through|than|about"
+_LEADING_AWAY = "with|on|to|into|at|from|by|through|than|about|except|besides|unlike"
 _NOUN_MARKERS = ["the", "its", "their", "a", "an", "this", "these", "my", "your", "of"]
 
 
@@ -30,9 +30,11 @@ def term_columns() -> dict[str, pl.Expr]:
     is_marked = before.str.contains(rf"(?i)(^| )({'|'.join(_NOUN_MARKERS)}) $")
     is_noun = is_marked | is_subject | is_described
     is_capitalised = term.str.contains(r"^\p{Ll}?\p{Lu}") & (language != "de")
+    # These rules know English, and need the places that the tagger gives.
+    is_unread = (language != "en") | pl.col("relevance").is_null()
     return {
-        "is_part": before.str.contains(r"(?i)(^| )(the|its) $") | is_subject | (language != "en"),
-        "is_direct": _is_beside_opinion() | (language != "en") | pl.col("relevance").is_null(),
+        "is_part": before.str.contains(r"(?i)(^| )(the|its) $") | is_subject | is_unread,
+        "is_direct": _is_beside_opinion() | is_unread,
         # The tagger takes verbs for terms in English, where "works" and "looks" can be either.
         "is_noun": (is_noun | (language != "en") | start.is_null()).fill_null(False),
         # It is null where every word would have a capital, as at the start of a sentence.
@@ -57,6 +59,11 @@ def _is_beside_opinion() -> pl.Expr:
     is_beside = pl.when(first >= start).then(is_followed).otherwise(is_near & ~is_owned)
     # "At a great price" has its own opinion, whatever comes before that.
     is_described = (stop + 1 == start) & ~before.str.contains(rf"(^| )({_LEADING_AWAY}|in|for) $")
+    # "Entertainment Weekly" is a name, and no verdict on entertainment.
+    is_in_name = text.str.slice(start, end - start + 3).str.contains(
+        r"^\p{Lu}\p{Ll}+ \p{Lu}\p{Ll}$"
+    )
+    is_object |= is_in_name & ~to_opinion.str.contains("^ ?$")
     return (is_described | (is_beside & ~is_object)).fill_null(False)
 
 

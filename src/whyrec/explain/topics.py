@@ -89,10 +89,14 @@ def topics_of(judged: pl.DataFrame, pointed_at: PointedAt, words: AspectWords) -
     mean = fmean(ratings.values()) if ratings else 0.0
     lifts = {row: rating - mean for row, rating in ratings.items()}
     groups = groups_of(judged, pointed_at, words)
+    # "Software overall" would be confusing beside a point on the software.
+    nouns = {
+        language: noun
+        for language, noun in pointed_at.nouns.items()
+        if " ".join(stems_of(noun.lower(), language)) not in groups
+    }
     topics = [
-        _topic(
-            key, group, pointed_at.nouns if key == OVERALL else _features(key, group), lifts, words
-        )
+        _topic(key, group, nouns if key == OVERALL else _features(key, group), lifts, words)
         for key, group in groups.items()
     ]
     return sorted(topics, key=_precedence)

@@ -48,6 +48,8 @@ class Vocabulary:
         """Terms and cues of common aspects that often mean something else."""
         self.unfit = self._optional("unfit")
         """Nouns that read badly after "praised for its"."""
+        self.unfinished = self._optional("unfinished")
+        """Words that cannot end a label unless they end their clause."""
         self.dependent = self._optional("dependent")
         """Words that tie a phrase to its reviewer or its sentence, so that it is no label."""
         self.hedges = self._set("hedges")
