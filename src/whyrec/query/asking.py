@@ -1,26 +1,25 @@
 """Questions and trends, asked of a live model's reviews."""
 
 import threading
-from collections.abc import Collection
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
-import numpy as np
 import polars as pl
 
 from whyrec.data import Corpus
 from whyrec.data.corpus import positions
 from whyrec.explain.paging import Period
 from whyrec.live.state import LiveState
+from whyrec.query import steering
 from whyrec.query.catalogue import Catalogue, Id
 from whyrec.query.opinions import Opinions
 from whyrec.search import questions
 from whyrec.search.encoder import encode
-from whyrec.search.index import Ints, Mask, ReviewIndex
+from whyrec.search.index import Floats, Ints, ReviewIndex
 from whyrec.search.indexing import index_reviews
 from whyrec.search.limits import checked
 from whyrec.search.listings import index_listings
 from whyrec.search.live_index import LiveIndex
-from whyrec.search.phrases import language_of, phrase_of
+from whyrec.search.phrases import Phrase, language_of, phrase_of
 from whyrec.search.quoting import Quoter
 from whyrec.search.results import Answer, Trends
 from whyrec.search.segment import Segment
@@ -56,26 +55,43 @@ class Asking:
     def quoter(self, index: ReviewIndex, reader: str | None = None) -> Quoter:
         return Quoter(index, self._opinions.moderator, self._catalogue.title_of, reader)
 
+    def aspect_implied_by(self, wish: Phrase) -> str | None:
+        """The aspect whose name, or one of whose cues, has just the wish's words."""
+        return self._implied_aspects.get(wish.stems)
+
+    def praise_of(self, aspect: str) -> Floats:
+        """How far each product's reviews speak for it on an aspect, from -1 to 1."""
+        return steering.earned(self._opinions.counts, self._opinions.names.index(aspect), 1)
+
     def ask(self, question: str, item: Id | None, k: int) -> Answer:
         text, product = checked(question, "question"), self._product(item)
         index = self.reviews
         phrase = phrase_of(text, language_of(text, index))
         if product is not None:
             return questions.answer(index, phrase, product, k, self.quoter(index))
-        on_sale = ~_marked(index, self._catalogue.unavailable)
+        on_sale = ~index.mask_of(self._catalogue.unavailable)
         return questions.answer_for_shop(
             index, self.listings, phrase, on_sale, k, self.quoter(index)
         )
 
     def trends(self, period: Period, item: Id | None, k: int) -> Trends:
         product, index = self._product(item), self.reviews
-        items = ~_marked(index, []) if product is None else _marked(index, [product])
+        items = ~index.mask_of([]) if product is None else index.mask_of([product])
         return find_trends(index, period.since, period.until, items, k, self.quoter(index))
 
     def warm(self) -> None:
         for index in (self.reviews, self.listings):
             _ = index.segments[0].vectors, index.segments[0].numbers
         encode("")
+
+    @cached_property
+    def _implied_aspects(self) -> dict[frozenset[str], str]:
+        return {
+            phrase_of(words, "en").stems: aspect.name
+            for aspect in reversed(self._live.snapshot.read_aspects())
+            for words in (aspect.name, *aspect.cues)
+            if aspect.name in self._opinions.names
+        }
 
     def _product(self, item: Id | None) -> str | None:
         return None if item is None else self._catalogue.ids[self._catalogue.place(item)]
@@ -92,9 +108,3 @@ class Asking:
 
     def _places(self, index: ReviewIndex) -> Ints:
         return positions(index.item_ids, self._live.snapshot.data.item_ids)
-
-
-def _marked(index: ReviewIndex, items: Collection[str]) -> Mask:
-    marks = np.zeros(len(index.item_ids), bool)
-    marks[[index.item_places[item] for item in items if item in index.item_places]] = True
-    return marks

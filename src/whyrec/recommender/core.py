@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -27,6 +27,7 @@ from whyrec.query.overview import Overview, overview
 from whyrec.query.quotes import Quotes
 from whyrec.query.ranker import Ranker, Ranking, slot_for
 from whyrec.query.slots import Filters, Page, Slots
+from whyrec.query.wishes import Wishes
 from whyrec.ranking import Histories, Lists, Repeats
 from whyrec.store.journal import Journal
 from whyrec.store.snapshot import Snapshot
@@ -34,7 +35,6 @@ from whyrec.store.snapshot import Snapshot
 if TYPE_CHECKING:
     from whyrec.live.rows import ItemChange, PostedEvent, PostedReview, Rows
     from whyrec.query.asking import Asking
-    from whyrec.query.wishes import Wishes
     from whyrec.recommender.writer import ChangeWriter
     from whyrec.search.results import Answer, Trends
 
@@ -95,17 +95,11 @@ class Recommender:
         page, filters = Page(k, offset), Filters(where, only, exclude)
         ranking = self._rank(user, repeats, liked, disliked)
         ranking.language = language_code(language)
-        (liking, wanted), (shunning, unwanted) = (
-            self._ranker.named_and_free(id_texts(names)) for names in (cares_about, avoids)
+        wishes = Wishes(need, id_texts(cares_about), id_texts(avoids))
+        cut = partial(
+            self._slots.best, page=page, filters=filters, repeats=repeats, diversity=diversity
         )
-        self._ranker.steer(ranking, liking, shunning)
-        if need is not None or wanted or unwanted:
-            wishes = self._wishes(need, wanted, unwanted)
-            wishes.steer(ranking)
-            return wishes.shown_on(
-                self._slots.best(ranking, page, filters, repeats, diversity), ranking.language
-            )
-        return self._slots.best(ranking, page, filters, repeats, diversity)
+        return wishes.listed(ranking, self._ranker, lambda: self._asking, cut)
 
     def similar(
         self,
@@ -457,11 +451,6 @@ class Recommender:
         from whyrec.query.asking import Asking
 
         return Asking(self.live, self.catalogue, self.opinions)
-
-    def _wishes(self, need: str | None, cares_about: list[str], avoids: list[str]) -> "Wishes":
-        from whyrec.query.wishes import Wishes
-
-        return Wishes(self._asking, self.data.item_count, need, cares_about, avoids)
 
     def _rank(
         self,

@@ -139,6 +139,12 @@ class ReviewIndex:
         fitted = self.segments[0].item_vectors
         return np.pad(fitted, [(0, len(self.item_ids) - len(fitted)), (0, 0)])
 
+    def mask_of(self, items: Collection[str]) -> Mask:
+        """Which of `item_ids` are among these."""
+        mask = np.zeros(len(self.item_ids), bool)
+        mask[[self.item_places[item] for item in items if item in self.item_places]] = True
+        return mask
+
     def count_reviews(self, sentences: Ints) -> Ints:
         """For each item, how many reviews these sentences are in. They must be in order."""
         reviews = self.review_of[sentences]

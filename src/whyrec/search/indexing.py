@@ -200,8 +200,12 @@ def _terms(
         dict.fromkeys(["stem", "word", "language"], pl.String),
         orient="row",
     ).with_columns(count=counts[used])
+    # A bare word, such as "jacket", has a better vector than "jackets".
+    is_bare = (pl.col("word") == pl.col("stem")) & (
+        pl.col("count") >= pl.col("count").max().over("stem") / 10
+    )
     terms = (
-        table.sort("count", "word", descending=[True, False])
+        table.sort(is_bare, "count", "word", descending=[True, True, False])
         .group_by("stem", maintain_order=True)
         .agg(pl.col("word", "language").first(), pl.col("count").sum())
         .sort("count", "stem", descending=[True, False])

@@ -1,5 +1,7 @@
 """What a shop says of its own products, in the shape of reviews, so that one index reads both."""
 
+import re
+
 import polars as pl
 
 from whyrec.data.corpus import REVIEW_SCHEMA, Corpus
@@ -8,6 +10,7 @@ from whyrec.search.indexing import index_reviews
 from whyrec.text.spans import SPAN_SCHEMA
 
 MOST_SEGMENTS = 16
+_CATEGORY = re.compile(r"[ck]at[eé]gor|type|tipo|soort", re.IGNORECASE)
 _YES, _NO = ["yes", "true"], ["no", "false"]
 
 
@@ -22,7 +25,10 @@ def index_listings(catalogue: Corpus, earlier: ReviewIndex | None) -> ReviewInde
 
 
 def _listings(catalogue: Corpus) -> pl.DataFrame:
-    """A row for each product: its title, then its description and public attributes as text."""
+    """A row for each product.
+
+    Its `title` has its title and categories, and its `text` its description and other attributes.
+    """
     items, variants = catalogue.items, catalogue.variants
     of_variants = (
         variants.select("item", line=_lines(variants, catalogue.public_attributes))
@@ -30,12 +36,15 @@ def _listings(catalogue: Corpus) -> pl.DataFrame:
         .group_by("item")
         .agg(pl.col("line").str.join("\n"))
     )
-    lines = [pl.col("description"), _lines(items, catalogue.public_attributes), pl.col("_variants")]
+    categories = tuple(filter(_CATEGORY.search, catalogue.public_attributes))
+    others = tuple(name for name in catalogue.public_attributes if name not in categories)
+    labels = [pl.col("title"), _lines(items, categories)]
+    lines = [pl.col("description"), _lines(items, others), pl.col("_variants")]
     listed = items.join(
         of_variants.rename({"line": "_variants"}), "item", "left", maintain_order="left"
     ).select(
         "item",
-        "title",
+        title=pl.concat_str(labels, separator="\n", ignore_nulls=True),
         text=pl.concat_str(lines, separator="\n", ignore_nulls=True),
         review_id="item",
     )

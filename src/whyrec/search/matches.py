@@ -75,19 +75,21 @@ class Matches:
     @property
     def is_desirable(self) -> bool:
         """Whether a reviewer who says the phrase is pleased: "light" and "never leaks"."""
-        return self._names_fault == self.phrase.negated
+        return self._names_fault == self.phrase.negated and not self.phrase.asks_for_complaints
 
     @property
     def _names_fault(self) -> bool:
         """Whoever wishes for a "zip" wants a good one, however often the shop's zips fail."""
         phrase = self.phrase
         is_wanted = (phrase.is_wish or phrase.asks_for_quality) and not phrase.negated
-        # A question takes its words literally unless they are praise, so any doubt means a fault.
-        return self.tone < (FAULT_TONE if phrase.is_wish else 0) and not is_wanted
+        # What is asked about or denied is taken for a fault unless reviewers use it as praise.
+        return self.tone < 0 and not is_wanted
 
     @cached_property
     def stance(self) -> NDArray[np.int8]:
         """1 where a sentence says what the phrase says, -1 for the opposite, and 0 if unclear."""
+        if self.phrase.asks_for_complaints:
+            return -self.sentiment
         negated = is_negated(self._of_key_word(self.uses))
         exact = self._of_key_word(self.likeness) == 1
         literal = np.where((negated == self.phrase.negated) != self._is_opposite, 1, -1)

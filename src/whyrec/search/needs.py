@@ -24,6 +24,8 @@ VERDICT_WEIGHT, LEAST_VERDICT_WEIGHT, UNEVEN = 1.4, 0.05, 0.3
 # A product that scores this share of the best one's score meets a wish even if no one sentence
 # says it all. Its sentences with this much of the wish are then its evidence.
 PROMISING, PARTIAL_COVERAGE = 0.5, 0.3
+# With less of a question than this, a sentence counts only if it has some match for each word.
+MOST_COVERAGE = 0.75
 # How much the stars of the reviews that speak of it count, beside their verdicts on it.
 STARS_WEIGHT = 2.5
 SENTENCES_TRIED = 8
@@ -52,9 +54,9 @@ class Evidence:
     @cached_property
     def counts(self) -> tuple[Ints, Ints]:
         """How many of each product's reviews speak for the wish, and how many against."""
-        speaks = self._speaks
-        agreeing = self.index.count_reviews(self.matches.sentences[speaks & self._agrees])
-        return agreeing, self.index.count_reviews(self.matches.sentences[speaks & self._denies])
+        counted = self.is_counted
+        agreeing = self.index.count_reviews(self.matches.sentences[counted & self._agrees])
+        return agreeing, self.index.count_reviews(self.matches.sentences[counted & self._denies])
 
     def tally(self, item: int) -> Tally:
         return Tally(self.matches.phrase.text, *(int(side[item]) for side in self.counts))
@@ -70,10 +72,14 @@ class Evidence:
         return [quote for _, quote in zip(range(count), found, strict=False)]
 
     @cached_property
-    def _speaks(self) -> Mask:
+    def is_counted(self) -> Mask:
         """Which matches are counted and quoted."""
         matches, on_topic = self.matches, self.matches.is_on_topic
-        if not matches.phrase.is_wish or matches.phrase.negated or not on_topic.any():
+        if not matches.phrase.is_wish:
+            # "The servers are busy" has half of "dead servers", and does not say it.
+            has_each_word = matches.likeness[: len(matches.weights)].min(axis=0) >= PARTIAL_COVERAGE
+            return np.asarray(on_topic & (has_each_word | (matches.coverage >= MOST_COVERAGE)))
+        if matches.phrase.negated or not on_topic.any():
             return on_topic
         items = self.index.item_of[self._reviews]
         lacking = self.scores >= PROMISING * self.scores.max()
@@ -103,7 +109,7 @@ class Evidence:
     def _quotable(self) -> tuple[Ints, Ints]:
         """The matches that count, by product and side with the best first; and those keys."""
         matches = self.matches
-        columns = np.flatnonzero(self._speaks & (self._agrees | self._denies))
+        columns = np.flatnonzero(self.is_counted & (self._agrees | self._denies))
         starts, ends = self.index.places_of(matches.sentences[columns])
         length = (ends - starts).astype(np.float32)
         merit = (

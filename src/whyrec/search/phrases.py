@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import dropwhile
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from whyrec.search.words import LANGUAGES, Role, grammar
 
 # Two words are one name if they share this many sentences, and this share of the rarer one's.
 FEWEST_TOGETHER, SHARE_TOGETHER = 20, 0.3
+NOUN_FIRST = ("es", "fr", "pt")
 
 
 class Word(NamedTuple):
@@ -30,10 +32,16 @@ class Phrase:
     asks_for_quality: bool
     """Whether it has a word such as "good", which is then not looked for."""
     is_wish: bool = False
+    asks_for_complaints: bool = False
+    """Whether it had a word such as "bad", which is then not looked for."""
 
     @property
     def negated(self) -> bool:
         return any(word.negated for word in self.words)
+
+    @property
+    def stems(self) -> frozenset[str]:
+        return frozenset(words.stem_of(word.text, self.language) for word in self.words)
 
     def denied(self) -> Self:
         """The opposite wish: to avoid "leaks" is to want "no leaks"."""
@@ -76,12 +84,68 @@ def phrase_of(text: str, language: str, *, is_wish: bool = False) -> Phrase:
     return Phrase(text, language, tuple(subject or meant), len(subject) < len(meant), is_wish)
 
 
-def without_kind(question: Phrase) -> tuple[Phrase, Phrase | None]:
-    """What "which tents leak?" asks, which is "leak", and of what kind of product."""
-    tokens, (first, *rest) = words.tokens_of(question.text), question.words
-    if rest and tokens[0] in grammar(question.language).which and tokens[1] == first.text:
-        return replace(question, words=tuple(rest)), phrase_of(first.text, question.language)
-    return question, None
+def opens_with_which(question: Phrase) -> bool:
+    """Whether its first word to look for follows "which", as in "which tents leak?"."""
+    opening, *rest = words.tokens_of(question.text)
+    return opening in grammar(question.language).which and rest[:1] == [question.words[0].text]
+
+
+def as_complaints(question: Phrase, blaming: frozenset[str]) -> Phrase:
+    """With "bad" among `blaming`, "bad controls" asks for any complaint about controls."""
+    subject = tuple(word for word in question.words if word.text not in blaming)
+    if question.negated or len(subject) in (0, len(question.words)):
+        return question
+    return replace(question, words=subject, asks_for_complaints=True)
+
+
+def head_of(text: str, language: str) -> str:
+    """The word that is likeliest to be the main noun: "strap" in "a wide strap for guitars"."""
+    written = text.split()
+    place = _head_place(written, language)
+    return "" if place is None else _last_word(written[place])
+
+
+def split_at_head(wish: Phrase, index: ReviewIndex) -> tuple[Phrase, list[Phrase]] | None:
+    """A wish's main noun, and the wishes that stand before and after it."""
+    written, language = wish.text.split(), wish.language
+    if (head := _head_place(written, language)) is None:
+        return None
+    lists = grammar(language)
+    # In "fits guitars", the first word is a verb, and the product is no guitar.
+    if language == "en" and any(re.search("[^su]s$", word) for word in written[:head]):
+        return None
+    first = head - (head > 0 and _go_together(written[head - 1], written[head], language, index))
+    articles = lists.stop_words - lists.negators
+    before = dropwhile(lambda word: word.lower() in articles, written[:first])
+    after = dropwhile(lambda word: word.lower() in lists.relatives, written[head + 1 :])
+    kind, *rest = (
+        phrase_of(" ".join(part), language, is_wish=True)
+        for part in (written[first : head + 1], before, after)
+    )
+    if not kind.words or kind.negated:
+        return None
+    empty = lists.praise | lists.fillers
+    return kind, [part for part in rest if any(word.text not in empty for word in part.words)]
+
+
+def _head_place(written: list[str], language: str) -> int | None:
+    """The last of the first run of content words, or the first where adjectives follow nouns."""
+    lists, run = grammar(language), list[int]()
+    for place, word in enumerate(written):
+        token = _last_word(word)
+        role = words.role_of(token, language) if token else Role.CLAUSE_END
+        is_skipped = role == Role.STOP_WORD or token in lists.praise
+        if token in lists.prepositions or role > Role.STOP_WORD or (run and role == Role.STOP_WORD):
+            break
+        if not is_skipped:
+            run.append(place)
+        if word.endswith((",", ":")):
+            break
+    return None if not run else run[0] if language in NOUN_FIRST else run[-1]
+
+
+def _last_word(written: str) -> str:
+    return next((t for t in reversed(words.tokens_of(written)) if t[0].isalnum()), "")
 
 
 def wishes_in(need: str, index: ReviewIndex) -> list[Phrase]:

@@ -7,21 +7,20 @@ import numpy as np
 from whyrec.explain.results import Quote
 from whyrec.search.answer_ranking import answer_scores
 from whyrec.search.index import Ints, Mask, ReviewIndex
+from whyrec.search.kinds import Kinds
 from whyrec.search.matches import Matches
 from whyrec.search.matching import match, with_paraphrases
 from whyrec.search.needs import Evidence
-from whyrec.search.phrases import Phrase, without_kind
+from whyrec.search.phrases import Phrase, as_complaints
 from whyrec.search.quoting import Quoter
 from whyrec.search.results import Answer, ProductAnswer
-from whyrec.search.synonyms import TRANSLATION
+from whyrec.search.words import grammar
 
 # This many of the best keyword matches are read closely.
 CANDIDATES = 40
 # However alike they read, a sentence with less of the question than this does not answer it.
 LEAST_COVERAGE = 0.15
 WHOLE_COVERAGE = 0.85
-# A product is of a kind, such as "tents", if its listing or this share of its reviews say so.
-KIND_SHARE = 0.1
 QUOTES_A_PRODUCT = 2
 
 
@@ -64,14 +63,18 @@ def answer_for_shop(
     result = Answer(question.text, None)
     if not question.words:
         return result
-    question, kind = without_kind(question)
-    if kind is not None and (of_kind := _are_of_kind(index, listings, kind)).any():
-        shown = shown & of_kind
-    evidence = Evidence(index, matches := with_paraphrases(index, match(index, question)))
-    saying, denying = evidence.counts
-    # The count leads, and its share of the product's reviews tempers it.
-    strength = (saying - denying / 2) / np.sqrt(index.review_counts + 1)
-    listed = np.flatnonzero(shown & (strength > 0))
+    of_kind, question = Kinds(index, listings).in_question(question)
+    if of_kind:
+        shown = shown & index.mask_of(of_kind)
+    lists = grammar(question.language)
+    for blaming in (lists.blame, lists.blame | lists.failures):
+        matches = with_paraphrases(index, match(index, as_complaints(question, blaming)))
+        evidence = Evidence(index, matches)
+        saying, denying = evidence.counts
+        # The count leads, and its share of the product's reviews tempers it.
+        strength = (saying - denying / 2) / np.sqrt(index.review_counts + 1)
+        if len(listed := np.flatnonzero(shown & (strength > 0))):
+            break
     for place in listed[np.argsort(-strength[listed], kind="stable")][:k].tolist():
         item = index.item_ids[place]
         quotes = evidence.quotes(place, 1, quoter, QUOTES_A_PRODUCT)
@@ -81,7 +84,7 @@ def answer_for_shop(
         result.products.append(ProductAnswer(item, quoter.title_of(item), *counts, quotes))
     result.quotes = [product.quotes[0] for product in result.products if product.quotes]
     result.answered = bool(result.products)
-    counted = matches.is_on_topic & shown[index.item_of[index.review_of[matches.sentences]]]
+    counted = evidence.is_counted & shown[index.item_of[index.review_of[matches.sentences]]]
     _count_leanings(result, index, matches.sentences[counted], matches.sentiment[counted])
     return result
 
@@ -92,15 +95,6 @@ def candidates(index: ReviewIndex, question: Phrase, item: int, k: int) -> tuple
     matches = match(index, question, item, also=index.sentences_of(item, count))
     merit = matches.coverage * (1 + matches.prominence / 4)
     return matches, np.argsort(-merit, kind="stable")[:count]
-
-
-def _are_of_kind(index: ReviewIndex, listings: ReviewIndex, kind: Phrase) -> Mask:
-    def naming(texts: ReviewIndex) -> Ints:
-        matches = match(texts, kind)
-        return texts.count_reviews(matches.sentences[matches.coverage >= TRANSLATION])
-
-    is_listed = index.item_ids.is_in(listings.item_ids.filter(naming(listings) > 0).implode())
-    return np.asarray(is_listed.to_numpy() | (naming(index) > KIND_SHARE * index.review_counts))
 
 
 def _count_leanings(result: Answer, index: ReviewIndex, sentences: Ints, signs: Ints) -> None:

@@ -56,10 +56,10 @@ def _is_word(text: str, language: str, index: ReviewIndex) -> bool:
 
 def _without_lookalikes(cosines: Floats, word: str, segment: Segment) -> Floats:
     """A vector is a sum of word pieces, which puts "blue" near "bluetooth" by spelling alone."""
-    endings = vocabulary("en").endings
+    endings = {*vocabulary("en").endings, "th"}
     for term in np.flatnonzero((cosines > RELATED) & (cosines < SYNONYMOUS)).tolist():
         shorter, longer = sorted((word, segment.words[term]), key=len)
-        # A last consonant may double before an ending, as in "moddable".
+        # A last consonant may double before an ending, as in "moddable". "Warmth" is kept too.
         rest = longer.removeprefix(shorter)
         if rest != longer and not {rest, rest.removeprefix(shorter[-1])}.intersection(endings):
             cosines[term] = 0

@@ -53,7 +53,11 @@ class Grammar:
     joiners: frozenset[str]
     alternatives: frozenset[str]
     conjunctions: frozenset[str]
-    exclusions: frozenset[str]
+    exclusions: tuple[str, ...]
+    prepositions: frozenset[str]
+    relatives: frozenset[str]
+    blame: frozenset[str]
+    failures: frozenset[str]
     praise: frozenset[str]
     fillers: frozenset[str]
     amounts: re.Pattern[str]
@@ -62,13 +66,17 @@ class Grammar:
 @cache
 def grammar(language: str) -> Grammar:
     lists = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))[language]
-    amounts = "|".join(phrase.strip() for phrase in lists.pop("amounts").split(","))
+    amounts, exclusions = (
+        tuple(phrase.strip() for phrase in lists.pop(name).split(","))
+        for name in ("amounts", "exclusions")
+    )
     sets = {name: frozenset(words.split()) for name, words in lists.items()}
     sets["negators"] |= vocabulary(language).negations
     return Grammar(
         stop_words=frozenset(_STOP_WORDS[language]),
         conjunctions=(vocabulary(language).conjunctions | sets["joiners"]) - sets["alternatives"],
-        amounts=re.compile(rf"\b(?:{amounts})\b", re.IGNORECASE),
+        amounts=re.compile(rf"\b(?:{'|'.join(amounts)})\b", re.IGNORECASE),
+        exclusions=exclusions,
         **sets,
     )
 
