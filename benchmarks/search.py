@@ -6,12 +6,16 @@ no items file: give `--steam FOLDER` to use a saved model of it, or to save one 
 
 import argparse
 import time
+import tomllib
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
+import bm25s
 import numpy as np
 import polars as pl
+from Stemmer import Stemmer
 
 import whyrec
 from benchmarks import search_data
@@ -71,12 +75,28 @@ def quality(data: Path, part: str) -> None:
 
 def needs(model: whyrec.Recommender, data: Path, part: str) -> None:
     tags, games = search_data.steam_tags(data, part)
+    paraphrases = tomllib.loads(Path(__file__).with_name("search_paraphrases.toml").read_text())
+    reworded = {paraphrases[tag]: hits for tag, hits in tags.items() if tag in paraphrases}
+    rankers = {
+        "whyrec": lambda need: [card.item for card in model.recommend(need=need, only=games)],
+        "BM25": _pooled_bm25(model, games),
+    }
     discounts = 1 / np.log2(np.arange(2, 12))
-    gains = []
-    for tag, hits in tags.items():
-        found = [card.item in hits for card in model.recommend(need=tag, only=games)]
-        gains.append(discounts[: len(found)] @ found / discounts.sum())
-    print(f"needs: NDCG@10 {100 * np.mean(gains):.1f} over {len(tags)} tags")
+    for kind, asked in [("tags", tags), ("model-written paraphrases", reworded)]:
+        for name, ranker in rankers.items():
+            found = [[item in hits for item in ranker(need)] for need, hits in asked.items()]
+            ndcg = np.mean([discounts[: len(each)] @ each for each in found]) / discounts.sum()
+            print(f"needs: {name}'s NDCG@10 is {100 * ndcg:.1f} over {len(asked)} {kind}")
+
+
+def _pooled_bm25(model: whyrec.Recommender, items: list[str]) -> Callable[[str], list[str]]:
+    """The ten best items for a query, where all of an item's reviews are one document."""
+    reviews = model.snapshot.scan_reviews().filter(pl.col("item").is_in(items))
+    pooled = reviews.group_by("item").agg(pl.col("text").str.join(" ")).sort("item").collect()
+    tokenize = partial(bm25s.tokenize, stemmer=Stemmer("english"), show_progress=False)
+    index = bm25s.BM25(corpus=pooled["item"].to_list())
+    index.index(tokenize(pooled["text"].to_list()), show_progress=False)
+    return lambda query: list(index.retrieve(tokenize(query), show_progress=False).documents[0])
 
 
 def trends(model: whyrec.Recommender) -> None:

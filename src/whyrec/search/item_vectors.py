@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from whyrec.search.postings import Postings
 from whyrec.text.vectors import directions
 
-TERMS, DIMENSIONS = 8_000, 48
+TERMS, DIMENSIONS, FEWEST_ITEMS = 8_000, 96, 50
 
 
 def item_vectors(
@@ -16,7 +16,7 @@ def item_vectors(
     """Latent semantic analysis of each product's pooled reviews. A small shop gets no columns."""
     # A copy, since summing duplicates rewrites the matrix's own array.
     starts = postings.starts[: TERMS + 1].copy()
-    if min(item_count, len(starts) - 1) <= DIMENSIONS:
+    if (size := min(item_count, len(starts) - 1)) < FEWEST_ITEMS:
         return np.zeros((item_count, 0), np.float32)
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.utils.extmath import randomized_svd
@@ -27,6 +27,6 @@ def item_vectors(
     )
     counts.sum_duplicates()
     weights = TfidfTransformer(sublinear_tf=True).fit_transform(counts.T)
-    left, strengths, _ = randomized_svd(weights, DIMENSIONS, random_state=0)
+    left, strengths, _ = randomized_svd(weights, min(DIMENSIONS, size // 2), random_state=0)
     vectors = directions(left * strengths)
     return np.ascontiguousarray(directions(vectors - vectors.mean(axis=0)))

@@ -72,6 +72,10 @@ class Matches:
         """The tagger's verdict nearest to the match, or 0."""
         return sentiment_of(self._of_key_word(self.uses))
 
+    @cached_property
+    def is_negated(self) -> Mask:
+        return is_negated(self._of_key_word(self.uses))
+
     @property
     def is_desirable(self) -> bool:
         """Whether a reviewer who says the phrase is pleased: "light" and "never leaks"."""
@@ -90,7 +94,7 @@ class Matches:
         """1 where a sentence says what the phrase says, -1 for the opposite, and 0 if unclear."""
         if self.phrase.asks_for_complaints:
             return -self.sentiment
-        negated = is_negated(self._of_key_word(self.uses))
+        negated = self.is_negated
         exact = self._of_key_word(self.likeness) == 1
         literal = np.where((negated == self.phrase.negated) != self._is_opposite, 1, -1)
         if self._names_fault and not self.phrase.negated:

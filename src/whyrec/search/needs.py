@@ -11,16 +11,16 @@ from whyrec.search.matches import Matches
 from whyrec.search.quoting import Quoter
 
 # A sentence's weight is its coverage to this power, so that a whole match outweighs many halves.
-SHARPNESS, VERDICT_SHARPNESS = 3, 1.5
+SHARPNESS, VERDICT_SHARPNESS = 4, 1.5
 # Rates are taken as if each product also had this many times the median number of reviews.
-PRIOR_REVIEWS = 2.2
+PRIOR_REVIEWS = 1.4
 # Shares of praise, and mean stars, start from this many reviews that are like the shop's.
 PRIOR_VERDICTS = 4
 # The products that lead on a subject lift those whose reviews are like theirs.
-LEADERS, LEADERS_WEIGHT = 10, 1.6
+LEADERS, LEADERS_WEIGHT = 16, 2.2
 # Where every product's reviews speak of a subject, as of "clean rooms", the verdicts decide.
 # Their weight is halved at this unevenness, and falls towards the least for "zombies".
-VERDICT_WEIGHT, LEAST_VERDICT_WEIGHT, UNEVEN = 1.4, 0.05, 0.3
+VERDICT_WEIGHT, LEAST_VERDICT_WEIGHT, UNEVEN = 1.4, 0.05, 0.22
 # A product that scores this share of the best one's score meets a wish even if no one sentence
 # says it all. Its sentences with this much of the wish are then its evidence.
 PROMISING, PARTIAL_COVERAGE = 0.5, 0.3
@@ -42,12 +42,17 @@ class Evidence:
     def scores(self) -> Floats:
         """0 for a product whose reviews do not speak of it, and below 0 where they deny it."""
         matches, agrees = self.matches, self._agrees
-        subject = self._subject(agrees)
+        # It is near 1 for a quality that every product has more or less of, and 0 for a theme.
+        evenness = 1 / (1 + (self._unevenness / UNEVEN) ** 2)
+        is_judged = matches.phrase.asks_for_quality or matches.phrase.negated
+        # "The zombies are dull" still tells that a game has zombies.
+        dissent = 0 if is_judged else (1 - evenness) * ~matches.is_negated
+        subject = self._subject(np.maximum(agrees, dissent, dtype=np.float32))
         subject += LEADERS_WEIGHT * self._likeness_to_leaders(subject)
         if matches.phrase.negated:
             subject -= self._surprise(self._totals(self._weights * ~agrees))
-        weight = LEAST_VERDICT_WEIGHT + VERDICT_WEIGHT / (1 + (self._unevenness / UNEVEN) ** 2)
-        if matches.phrase.asks_for_quality or matches.phrase.negated:
+        weight = LEAST_VERDICT_WEIGHT + VERDICT_WEIGHT * evenness
+        if is_judged:
             weight = max(weight, VERDICT_WEIGHT / 2)
         return np.asarray(subject + weight * self._verdict(agrees))
 
@@ -135,12 +140,12 @@ class Evidence:
         excess = ((totals - expected) ** 2).sum() - by_chance
         return float(max(excess, 0) / max((expected**2).sum(), 1e-9))
 
-    def _subject(self, agrees: Mask) -> Floats:
+    def _subject(self, support: Floats) -> Floats:
         """How much more than others a product's reviews say the whole wish, and each word."""
         matches = self.matches
-        whole = self._surprise(self._totals(self._weights * agrees * matches.prominence))
+        whole = self._surprise(self._totals(self._weights * support * matches.prominence))
         by_word = sum(
-            weight * self._surprise(self._totals(likeness * agrees))
+            weight * self._surprise(self._totals(likeness * support))
             for weight, likeness in zip(matches.weights, matches.likeness, strict=False)
         )
         return np.asarray((whole + by_word) / 2)
