@@ -8,8 +8,9 @@ import polars as pl
 import pytest
 
 import whyrec
-from whyrec.models.blend import choices, fitting, folds, learning, tasks
+from whyrec.models.blend import choices, content, fitting, folds, learning, tasks
 from whyrec.models.blend.examples import examples_of
+from whyrec.models.blend.packing import build_index
 from whyrec.models.blend.settings import BlendSettings
 from whyrec.models.training_data import TrainingData
 
@@ -102,6 +103,18 @@ def test_the_default_aims_at_the_future_unless_the_split_is_random(shop, fitted)
 def test_items_beyond_the_dense_ones_still_get_ease_weights(shop):
     table = choices.ease(training_set_of(whyrec.read_corpus(shop[0]), dense_items=20))
     assert np.diff(table.indptr).all()
+
+
+def test_folds_do_not_change_the_tables_that_they_share():
+    # Only in a catalogue whose items are mostly unlike do a table's rows come out unsorted.
+    items = pl.select(item=pl.int_range(300)).with_columns(
+        brand=pl.format("b{}", pl.col("item") % 31), colour=pl.format("c{}", pl.col("item") % 37)
+    )
+    training = training_set_of(whyrec.read_corpus(items.select("item", user="brand"), items=items))
+    shared = content.attribute_likeness(training)
+    columns = shared.indices.copy()
+    build_index(training, is_final=False)
+    np.testing.assert_equal(shared.indices, columns)
 
 
 def test_the_number_of_cores_does_not_change_the_model(busy_shop, monkeypatch):

@@ -94,11 +94,23 @@ def same_in_every_fold(function: Callable[[TrainingSet], Value]) -> Callable[[Tr
     def recall(training: TrainingSet) -> Value:
         with training.shared_lock:
             if function not in training.shared_memo:
-                training.shared_memo[function] = function(training)
+                training.shared_memo[function] = _safe_to_share(function(training))
             found: Value = training.shared_memo[function]
             return found
 
     return recall
+
+
+def _safe_to_share(result: Value) -> Value:
+    """Sort the result's sparse matrices now, while only one thread has them.
+
+    SciPy would otherwise sort one in place on first use, even in `power`. Two folds that do so at
+    once corrupt it.
+    """
+    for part in result if isinstance(result, tuple) else (result,):
+        if isinstance(part, csr_array):
+            part.sum_duplicates()
+    return result
 
 
 @memoised
