@@ -4,6 +4,7 @@ The mentions are supplied, so nothing is tagged. The shop has few distinct words
 matches a far larger share of its sentences than it would in a real shop.
 """
 
+import resource
 import sys
 import time
 import tracemalloc
@@ -13,7 +14,6 @@ import polars as pl
 
 import whyrec
 from benchmarks.synthetic import interactions
-from whyrec.search.indexing import index_reviews
 
 REVIEWS_A_USER, REVIEWS_AN_ITEM = 5, 50
 
@@ -38,10 +38,12 @@ def main(size: int) -> None:
         term=pl.col("text").str.extract(r"^The (\w+)").fill_null("product"),
         sentiment=pl.when(pl.col("rating") > 3).then(1).otherwise(-1),
     )
-    model = whyrec.fit(reviews, mentions=mentions, model="popular")
     print(f"{len(reviews):,} reviews, {reviews['text'].str.len_bytes().sum() / 1e6:.0f} MB of text")
-    tables = model.snapshot.scan_reviews().collect(), model.snapshot.scan_mentions().collect()
-    measure("indexing", lambda: index_reviews(*tables))
+    start = time.process_time()
+    model = whyrec.fit(reviews, mentions=mentions, model="popular")
+    model.ask("is it light?")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    print(f"the fit, with its index: {time.process_time() - start:.0f} s, {peak:.0f} MB in all")
     largest = reviews["item"].mode()[0]
     requests = {
         "a need": lambda: model.recommend(need="light, and never leaks"),

@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -103,3 +104,60 @@ def test_any_text_is_only_text(camping, text):
     assert set(items(camping.recommend(need=text))) <= set(camping.catalogue.ids)
     assert camping.ask(text, item="roar").item == "roar"
     assert camping.ask(text).item is None
+
+
+@pytest.fixture(scope="module")
+def outfitter():
+    """The tent's reviews are the most eager about leaks, so only its kind keeps it off a list."""
+    said = {
+        "tent": [
+            "It never leaks, which is great.",
+            "Superb, it does not leak.",
+            "Wonderfully light.",
+        ],
+        "dry": ["The waterproofing is excellent."] * 6 + ["It is far too heavy."],
+        "wet": ["The seams leak badly.", "Awful, it leaks.", "This jacket is wonderfully light."],
+        "pack": ["The zipper is awful.", "The zipper is terrible.", "The straps are great."],
+        "stove": ["The knob broke, which is awful.", "It boils water fast."],
+    }
+    rows = [(f"{item}{n}", item, text) for item in said for n, text in enumerate(said[item])]
+    items = {
+        "item": [*said],
+        "title": ["Moor Tent", "Tempest Hardshell", "Shower Jacket", "Ridge 30", "Thimble"],
+        "category": ["Tents", "Jackets", "Jackets", "Backpacks", "Stoves"],
+    }
+    reviews = pl.DataFrame(rows, ["user", "item", "text"], orient="row")
+    aspects = ["waterproofing", "weight"]
+    return whyrec.fit(reviews, items=pl.DataFrame(items), aspects=aspects, model="popular")
+
+
+@pytest.mark.parametrize(
+    ("need", "expected"),
+    [
+        ("a jacket that never leaks", ["dry"]),
+        ("a light jacket", ["wet"]),
+        ("eine leichte Jacke", ["wet"]),
+        ("a light tent", ["tent"]),
+    ],
+)
+def test_a_need_that_names_a_kind_lists_only_that_kind(outfitter, need, expected):
+    assert items(outfitter.recommend(need=need)) == expected
+
+
+def test_a_wish_hears_the_aspect_that_it_implies(outfitter):
+    cards = {card.item: card for card in outfitter.recommend(need="never leaks")}
+    assert set(cards) == {"tent", "dry"}
+    assert cards["dry"].aspects[0].aspect == "waterproofing"
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("do any jackets leak?", ["wet"]),
+        ("which ones have a bad zipper?", ["pack"]),
+        ("which zippers break?", ["pack"]),
+        ("which ones have bad straps?", []),
+    ],
+)
+def test_a_question_tells_a_kind_from_a_part(outfitter, question, expected):
+    assert [product.item for product in outfitter.ask(question).products] == expected

@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 import whyrec
+from whyrec.search.phrases import language_of
 
 
 @pytest.mark.parametrize(
@@ -86,3 +87,22 @@ def test_a_shop_with_no_reviews_answers_nothing_and_finds_by_title():
     assert not model.ask("which mugs chip?").answered
     assert model.trends("2026-01-01").to_dict()["changes"] == []
     assert [card.item for card in model.recommend(need="enamel")] == ["mug"]
+
+
+def test_the_answer_is_told_from_sentences_that_share_more_of_the_questions_words():
+    texts = [
+        "I can see why it is so popular.",
+        "You can see it on the box.",
+        "The display stays readable even in direct sun.",
+    ]
+    reviews = pl.DataFrame({"user": list("abc"), "item": ["tuner"] * 3, "text": texts})
+    answer = whyrec.fit(reviews, model="popular").ask("can I see the screen in sunlight?", "tuner")
+    assert answer.quotes[0].text == texts[2]
+
+
+@pytest.mark.parametrize(
+    ("question", "language"),
+    [("é fácil de limpar?", "pt"), ("¿la altura es ajustable?", "es"), ("no zombies", "en")],
+)
+def test_a_querys_language_is_told(camping, question, language):
+    assert language_of(question, camping._asking.reviews) == language

@@ -83,6 +83,7 @@ class Asking:
         for index in (self.reviews, self.listings):
             _ = index.segments[0].vectors, index.segments[0].numbers
         encode("")
+        language_of("Load the detector.", self.reviews)
 
     @cached_property
     def _implied_aspects(self) -> dict[frozenset[str], str]:

@@ -21,16 +21,19 @@ WEIGHTS_FILE = Path(__file__).with_name("answer_weights.json")
 # The encoder stops once it has read this many word pieces, which is about ten sentences.
 PIECES_ENCODED = 240
 TITLE_CHARACTERS = 120
+# Both models learnt from English alone, and underrate an answer in another language by this much.
+ACROSS_LANGUAGES = 0.8
 
 
 def answer_scores(matches: Matches, columns: Ints, texts: list[str], title: str | None) -> Floats:
     """The higher the likelier to answer. From 0 on, a sentence is taken for an answer."""
     question, features = matches.phrase, word_features(matches, columns, texts, title)
     scores = _scores("words", features)
-    if question.language != "en":
-        return scores
-    english = [n for n in np.argsort(-scores, kind="stable").tolist() if _is_english(texts[n])]
-    if not english:
+    languages = np.array([language_of(tokens_of(text), question.language) for text in texts])
+    scores[languages != question.language] += ACROSS_LANGUAGES
+    order = np.argsort(-scores, kind="stable")
+    english = order[languages[order] == "en"].tolist()
+    if question.language != "en" or not english:
         return scores
     asked, titled = encode(question.text), encode_title(title)
     encodings = _encode_first([texts[n] for n in english], len(asked.weights) + len(titled.weights))
@@ -56,10 +59,6 @@ def _encode_first(texts: list[str], pieces_read: int) -> list[Encoding]:
         if pieces_read >= PIECES_ENCODED:
             break
     return encodings
-
-
-def _is_english(text: str) -> bool:
-    return language_of(tokens_of(text)) == "en"
 
 
 def _scores(model: str, features: Features) -> Floats:

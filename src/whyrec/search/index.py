@@ -32,7 +32,8 @@ class ReviewIndex:
     segments: tuple[Segment, ...]
     reviews: pl.DataFrame
     """`REVIEW_SCHEMA`, with those that have since been deleted or replaced."""
-    standing: Mask
+    is_current: Mask
+    """False for those."""
     item_ids: pl.Series
     item_of: Ints
     """Each review's place in `item_ids`."""
@@ -60,10 +61,10 @@ class ReviewIndex:
         `mentions` names its reviews by `review_id`.
         """
         places = [self.item_places[item] for item in items if item in self.item_places]
-        rows = np.flatnonzero(self.standing & np.isin(self.item_of, places))
+        rows = np.flatnonzero(self.is_current & np.isin(self.item_of, places))
         indexed = self.reviews[rows].select(*_CONTENT, row=rows)
-        standing = self.standing.copy()
-        standing[indexed.join(reviews, _CONTENT, "anti", nulls_equal=True)["row"].to_numpy()] = (
+        is_current = self.is_current.copy()
+        is_current[indexed.join(reviews, _CONTENT, "anti", nulls_equal=True)["row"].to_numpy()] = (
             False
         )
         new = reviews.join(indexed, _CONTENT, "anti", nulls_equal=True, maintain_order="left")
@@ -79,7 +80,7 @@ class ReviewIndex:
         return type(self)(
             segments,
             pl.concat([self.reviews, new.select(REVIEW_SCHEMA.names())], rechunk=False),
-            np.r_[standing, np.ones(len(new), bool)],
+            np.r_[is_current, np.ones(len(new), bool)],
             item_ids,
             np.r_[self.item_of, positions(new["item"], item_ids)],
             review_of,
@@ -98,19 +99,19 @@ class ReviewIndex:
 
     @cached_property
     def written(self) -> Mask:
-        """Which reviews stand and have words."""
-        return self.standing & (np.diff(self._first_sentences) > 0)
+        """Which reviews are current and have words."""
+        return self.is_current & (np.diff(self._first_sentences) > 0)
 
     @cached_property
     def review_counts(self) -> Ints:
-        """How many of each item's reviews stand and have words."""
+        """How many of each item's reviews are current and have words."""
         return np.bincount(self.item_of[self.written], minlength=len(self.item_ids))
 
     @cached_property
-    def contentment(self) -> Floats:
+    def relative_stars(self) -> Floats:
         """Each review's stars less the shop's mean, halved. It is 0 where there are none."""
         stars = self.reviews["rating"]
-        return np.asarray(((stars - stars.filter(self.standing).mean()) / 2).fill_null(0))
+        return np.asarray(((stars - stars.filter(self.is_current).mean()) / 2).fill_null(0))
 
     @cached_property
     def usual_review_count(self) -> float:
@@ -120,17 +121,17 @@ class ReviewIndex:
 
     @cached_property
     def item_sizes(self) -> Floats:
-        """Between each item's number of reviews, and their length in reviews of the usual size."""
+        """The geometric mean of an item's number of reviews and their length in usual reviews."""
         lengths = np.diff(self._first_sentences) * self.written
         usual = max(lengths.sum(), 1) / max(self.written.sum(), 1)
         in_reviews = np.bincount(self.item_of, lengths, len(self.item_ids)) / usual
         return np.asarray(np.sqrt(self.review_counts * in_reviews))
 
     @cached_property
-    def item_contentment(self) -> Floats:
-        """The mean of each item's reviews, with five of the shop's usual ones among them."""
-        items, size = self.item_of[self.standing], len(self.item_ids)
-        totals = np.bincount(items, self.contentment[self.standing], size)
+    def item_relative_stars(self) -> Floats:
+        """Each item's mean of `relative_stars`, held towards 0 as if by five more reviews."""
+        items, size = self.item_of[self.is_current], len(self.item_ids)
+        totals = np.bincount(items, self.relative_stars[self.is_current], size)
         return np.asarray(totals / (np.bincount(items, minlength=size) + 5))
 
     @cached_property
@@ -154,7 +155,7 @@ class ReviewIndex:
     def tones_of(self, segment: Segment, terms: Ints) -> Floats:
         """How reviewers feel when they use these terms of a segment, from -1 to 1."""
         moods, counts = segment.tallies[:, terms]
-        # A post is too little to tell a word's tone by, so the fit's reviews are heard too.
+        # A post is too little to tell a word's tone by, so the fit's reviews count too.
         if segment is not (fitted := self.segments[0]):
             for place, stem in enumerate(segment.terms["stem"].gather(terms).to_list()):
                 if (term := fitted.numbers.get(stem)) is not None:

@@ -10,7 +10,6 @@ from whyrec.search.matching import match
 from whyrec.search.phrases import (
     Phrase,
     head_of,
-    language_of,
     opens_with_which,
     phrase_of,
     split_at_head,
@@ -86,8 +85,8 @@ class Kinds:
     def _headed_by(self, kind: Phrase, labels: Ints) -> Ints:
         """Some labels whose main noun is the kind's, as "jacket" is that of "Waterproof Jacket"."""
         labels = np.random.default_rng(0).permutation(labels)[:LABELS_READ]
-        texts = self.listings.texts_of(labels)
-        stems = [_stem_of_head(text, language_of(text, self.listings)) for text in texts]
+        language = next(iter(self.listings.segments[0].languages), "en")
+        stems = [_stem_of_head(text, language) for text in self.listings.texts_of(labels)]
         own = [head_of(kind.text, kind.language), _stem_of_head(kind.text, kind.language)]
         return np.asarray(labels[(embed(stems) @ embed(own).T).max(axis=1) >= SAME_WORD_COSINE])
 

@@ -7,18 +7,19 @@ import polars as pl
 
 from whyrec.search.index import ReviewIndex
 
-Reader = Callable[[list[str]], tuple[pl.DataFrame, pl.DataFrame]]
+ReviewReader = Callable[[list[str]], tuple[pl.DataFrame, pl.DataFrame]]
 """Gives some items' reviews as they now stand, and their mentions."""
 
 
 class LiveIndex:
-    """Safe in threads.
+    """The fitted index, with the changes since the fit applied. It is safe in threads.
 
-    Each update adds a segment, and a query visits them all. So the latest updates are done again
-    as one, as the digits of a binary counter carry, and `n` of them leave about log2(n) segments.
+    Each update adds a segment, and a query visits them all. To keep them few, the second update
+    redoes the first with it, the fourth redoes the three before it, and so on. After `n` updates
+    there are about log2(n) segments.
     """
 
-    def __init__(self, fitted: Callable[[], ReviewIndex], read: Reader) -> None:
+    def __init__(self, fitted: Callable[[], ReviewIndex], read: ReviewReader) -> None:
         self._fitted, self._read = fitted, read
         self._states: list[tuple[Mapping[str, object], ReviewIndex]] = []
         self._updates = 0
@@ -32,8 +33,8 @@ class LiveIndex:
             now = stamps()
             if now and now is not self._states[-1][0]:
                 updates = self._updates + 1
-                carries = (updates & -updates).bit_length() - 1
-                kept = self._states[: len(self._states) - carries]
+                redone = (updates & -updates).bit_length() - 1
+                kept = self._states[: len(self._states) - redone]
                 seen, index = kept[-1]
                 items = [item for item, stamp in now.items() if seen.get(item) != stamp]
                 self._states = [*kept, (now, index.updated(items, *self._read(items)))]

@@ -32,7 +32,7 @@ class Matches:
     weights: Floats
     """Each word's share of the phrase's meaning, which is greater for a rare word."""
     likeness: Floats
-    """1 where the sentence has the word itself, less for a stand-in, and 0 for neither."""
+    """1 where the sentence has the word itself, less for a synonym, and 0 for neither."""
     percents: Floats
     uses: NDArray[np.uint8]
     tones: Floats
@@ -109,9 +109,9 @@ class Matches:
     @cached_property
     def _is_opposite(self) -> Mask:
         """Word vectors put opposites side by side, but "quiet" and "noisy" differ in tone."""
-        tones, is_stand_in = self._of_key_word(self.tones), self._of_key_word(self.likeness) < 1
+        tones, is_synonym = self._of_key_word(self.tones), self._of_key_word(self.likeness) < 1
         apart = (tones * self.tone < 0) & (np.abs(tones - self.tone) > OPPOSITE_TONES)
-        return np.asarray(is_stand_in & apart)
+        return np.asarray(is_synonym & apart)
 
     def _of_key_word(self, table: np.ndarray) -> np.ndarray:
         return table.ravel()[self._key_words]

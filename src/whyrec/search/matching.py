@@ -11,7 +11,7 @@ from whyrec.search.matches import FAULT_TONE, Matches
 from whyrec.search.phrases import Phrase
 from whyrec.search.postings import NEUTRAL_USE, is_negated, sentiment_of
 from whyrec.search.segment import Segment
-from whyrec.search.synonyms import stand_ins, vectors_of
+from whyrec.search.synonyms import synonyms_of, vectors_of
 from whyrec.text.vectors import embed
 
 # A sentence paraphrases a phrase from this cosine. So many are compared, and so much of each.
@@ -21,7 +21,7 @@ FEWEST_DENIALS, DENIAL_MARGIN = 8, 0.1
 
 
 class _Hits(NamedTuple):
-    """The postings of one word's stand-ins, the weakest stand-in first."""
+    """The postings of one word's synonyms, the weakest synonym first."""
 
     sentences: Ints
     likeness: Floats
@@ -33,19 +33,19 @@ class _Hits(NamedTuple):
 def match(
     index: ReviewIndex, phrase: Phrase, item: int | None = None, also: Ints | None = None
 ) -> Matches:
-    """The standing sentences, of one item or of all, that have any of a phrase's words.
+    """The current sentences, of one item or of all, that have any of a phrase's words.
 
     `also` has sentences to include even if they have none. The phrase must have a word.
     """
     vectors, count = vectors_of(phrase, index), len(phrase.words)
     found: list[list[_Hits]] = [[] for _ in vectors]
     for first, segment in index.numbered_segments():
-        for parts, (terms, alike) in zip(found, stand_ins(phrase, vectors, segment), strict=True):
+        for parts, (terms, alike) in zip(found, synonyms_of(phrase, vectors, segment), strict=True):
             parts.append(_postings(first, segment, terms, alike, index.tones_of(segment, terms)))
     hits = [_Hits(*map(np.concatenate, zip(*parts, strict=True))) for parts in found]
     weights = _weights(hits[:count], phrase, len(index.review_of))
     tone = _tone(hits[:count], phrase, weights)
-    wanted = index.standing if item is None else index.standing & (index.item_of == item)
+    wanted = index.is_current if item is None else index.is_current & (index.item_of == item)
     hits = [_among(each, wanted[index.review_of[each.sentences]]) for each in hits]
     sentences = _distinct([*(each.sentences for each in hits), *([] if also is None else [also])])
     columns = np.empty(len(index.review_of), np.int32)
@@ -53,7 +53,7 @@ def match(
     likeness, percents, tones = np.zeros((3, len(hits), len(sentences)), np.float32)
     uses = np.full(likeness.shape, NEUTRAL_USE, np.uint8)
     for row, each in enumerate(hits):
-        # Where a sentence has two stand-ins, the stronger comes later, and so is the one kept.
+        # Where a sentence has two synonyms, the stronger comes later, and so is the one kept.
         places = columns[each.sentences]
         likeness[row, places], percents[row, places] = each.likeness, each.percents
         uses[row, places], tones[row, places] = each.uses, each.tones
@@ -101,7 +101,7 @@ def _tone(hits: list[_Hits], phrase: Phrase, weights: Floats) -> float:
     for each, word, share in zip(hits, phrase.words, weights.tolist(), strict=True):
         if len(each.tones) and word.negated == phrase.negated:
             best = each.likeness.argmax()
-            # A stand-in may be an opposite, so a denied word that no review has counts as a fault.
+            # A synonym may be an opposite, so a denied word that no review has counts as a fault.
             if each.likeness[best] == 1 or not word.negated:
                 total += share * each.likeness[best] * _tone_of_word(each, best)
                 weight += share

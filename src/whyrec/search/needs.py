@@ -19,7 +19,7 @@ PRIOR_VERDICTS = 4
 # The products that lead on a subject lift those whose reviews are like theirs.
 LEADERS, LEADERS_WEIGHT = 16, 2.2
 # Where every product's reviews speak of a subject, as of "clean rooms", the verdicts decide.
-# Their weight is halved at this unevenness, and falls towards the least for "zombies".
+# Their weight is halved at this unevenness, and is least for a theme, such as "zombies".
 VERDICT_WEIGHT, LEAST_VERDICT_WEIGHT, UNEVEN = 1.4, 0.05, 0.22
 # A product that scores this share of the best one's score meets a wish even if no one sentence
 # says it all. Its sentences with this much of the wish are then its evidence.
@@ -50,7 +50,7 @@ class Evidence:
         subject = self._subject(np.maximum(agrees, dissent, dtype=np.float32))
         subject += LEADERS_WEIGHT * self._likeness_to_leaders(subject)
         if matches.phrase.negated:
-            subject -= self._surprise(self._totals(self._weights * ~agrees))
+            subject -= self._log_lift(self._totals(self._weights * ~agrees))
         weight = LEAST_VERDICT_WEIGHT + VERDICT_WEIGHT * evenness
         if is_judged:
             weight = max(weight, VERDICT_WEIGHT / 2)
@@ -94,16 +94,16 @@ class Evidence:
 
     @cached_property
     def _agrees(self) -> Mask:
-        """A discontented review does not vouch for a thing by naming it with no verdict."""
+        """A review with few stars does not speak for a thing just by naming it."""
         matches = self.matches
         agrees = matches.stance > 0
         if matches.is_desirable and not matches.phrase.negated:
-            agrees &= (matches.sentiment > 0) | (self.index.contentment[self._reviews] > -0.5)
+            agrees &= (matches.sentiment > 0) | (self.index.relative_stars[self._reviews] > -0.5)
         return agrees
 
     @cached_property
     def _denies(self) -> Mask:
-        """A bare negation beside one word of several, or beside a stand-in, proves little."""
+        """A bare negation beside one word of several, or beside a synonym, proves little."""
         matches = self.matches
         is_plain = (matches.sentiment != 0) | matches.phrase.negated
         if not matches.phrase.asks_for_quality:
@@ -120,7 +120,7 @@ class Evidence:
         merit = (
             matches.coverage[columns]
             + 0.25 * (matches.sentiment[columns] != 0)
-            + 0.1 * matches.stance[columns] * self.index.contentment[self._reviews[columns]]
+            + 0.1 * matches.stance[columns] * self.index.relative_stars[self._reviews[columns]]
             - np.maximum(30 - length, 0) / 100
             - np.maximum(length - 110, 0) / 400
         )
@@ -143,9 +143,9 @@ class Evidence:
     def _subject(self, support: Floats) -> Floats:
         """How much more than others a product's reviews say the whole wish, and each word."""
         matches = self.matches
-        whole = self._surprise(self._totals(self._weights * support * matches.prominence))
+        whole = self._log_lift(self._totals(self._weights * support * matches.prominence))
         by_word = sum(
-            weight * self._surprise(self._totals(likeness * support))
+            weight * self._log_lift(self._totals(likeness * support))
             for weight, likeness in zip(matches.weights, matches.likeness, strict=False)
         )
         return np.asarray((whole + by_word) / 2)
@@ -175,16 +175,18 @@ class Evidence:
         )
         if not matches.is_desirable:
             return np.asarray(odds)
-        # A review on the subject tells twice: once here, and once among all the product's.
+        # The stars of the reviews on the subject, held towards those of all the product's reviews.
         index, reviews = self.index, self._reviews[self._review_starts]
-        heard = self._by_review(relevance)
+        on_subject = self._by_review(relevance)
         items, size = index.item_of[reviews], len(index.item_ids)
-        on_it = np.bincount(items, heard, size)
-        total = np.bincount(items, heard * index.contentment[reviews], size)
-        stars = (total + 2 * PRIOR_VERDICTS * index.item_contentment) / (on_it + 2 * PRIOR_VERDICTS)
+        on_it = np.bincount(items, on_subject, size)
+        total = np.bincount(items, on_subject * index.relative_stars[reviews], size)
+        stars = (total + 2 * PRIOR_VERDICTS * index.item_relative_stars) / (
+            on_it + 2 * PRIOR_VERDICTS
+        )
         return np.asarray(odds + STARS_WEIGHT * stars * on_it / (on_it + 0.5))
 
-    def _surprise(self, totals: Floats) -> Floats:
+    def _log_lift(self, totals: Floats) -> Floats:
         """The log of one more than each product's rate over the mean rate."""
         sizes = self.index.item_sizes
         rates = totals / (sizes + PRIOR_REVIEWS * self.index.usual_review_count)

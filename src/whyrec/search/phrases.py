@@ -11,9 +11,11 @@ import numpy as np
 from whyrec.search import words
 from whyrec.search.index import ReviewIndex
 from whyrec.search.words import LANGUAGES, Role, grammar
+from whyrec.text.language import languages_of
 
 # Two words are one name if they share this many sentences, and this share of the rarer one's.
 FEWEST_TOGETHER, SHARE_TOGETHER = 20, 0.3
+DETECTOR_VOTES = 1.5
 NOUN_FIRST = ("es", "fr", "pt")
 
 
@@ -53,13 +55,14 @@ class Phrase:
 def language_of(text: str, index: ReviewIndex) -> str:
     """The language whose grammar, or whose reviews in this shop, have most of the words.
 
-    A language detector needs more than the two or three words of a query.
+    A language detector is unsure of a few words, so it has only a vote, and none on one or two.
     """
     tokens, fitted = words.tokens_of(text), index.segments[0]
+    [detected] = languages_of([text]) if len(text.split()) > 2 else [None]
 
-    def known(language: str) -> int:
+    def votes(language: str) -> float:
         lists = grammar(language)
-        return sum(
+        return DETECTOR_VOTES * (language == detected) + sum(
             words.role_of(token, language) != Role.TERM
             or token in lists.praise
             or token in lists.fillers
@@ -67,7 +70,7 @@ def language_of(text: str, index: ReviewIndex) -> str:
             for token in tokens
         )
 
-    return max(dict.fromkeys([*fitted.languages, *LANGUAGES]), key=known)
+    return max(dict.fromkeys([*fitted.languages, *LANGUAGES]), key=votes)
 
 
 def phrase_of(text: str, language: str, *, is_wish: bool = False) -> Phrase:

@@ -33,7 +33,7 @@ class Sentences:
 @dataclass(frozen=True, eq=False)
 class Segment:
     terms: pl.DataFrame
-    """Each `stem`, the most used first, with its most usual `word` and that word's `language`.
+    """Each `stem`, the most used first, with a usual `word` for it and that word's `language`.
 
     `mood` sums the sentiment of its uses that are not negated, and `heard` sums their weight.
     """

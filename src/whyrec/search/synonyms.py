@@ -1,4 +1,4 @@
-"""The terms that may stand in for a word of a query: its synonyms and its translations."""
+"""The terms that mean much the same as a word of a query. A translation is a synonym too."""
 
 import numpy as np
 
@@ -9,12 +9,12 @@ from whyrec.search.segment import Segment
 from whyrec.text.language import LANGUAGES
 from whyrec.text.vectors import embed
 
-# A word stands in for another in part from the first cosine, and in full from the second.
+# A word's likeness to another rises from 0 at the first cosine to nearly 1 at the second.
 RELATED, SYNONYMOUS = 0.33, 0.9
 NEIGHBOURS = 16
-# A stand-in this alike is as good as the word itself, as its translation is.
+# A synonym this alike is as good as the word itself, as its translation is.
 TRANSLATION = 0.9
-# A stand-in counts for less if it is used more than this many times as often as the word.
+# A synonym counts for less if it is used more than this many times as often as the word.
 BROADER = 3
 
 
@@ -28,7 +28,7 @@ def vectors_of(phrase: Phrase, index: ReviewIndex) -> Floats:
     return vectors
 
 
-def stand_ins(phrase: Phrase, vectors: Floats, segment: Segment) -> list[tuple[Ints, Floats]]:
+def synonyms_of(phrase: Phrase, vectors: Floats, segment: Segment) -> list[tuple[Ints, Floats]]:
     """For each of `vectors`, a segment's terms and their likeness to it, the weakest first."""
     found = []
     cosines = vectors @ segment.vectors.T
@@ -39,12 +39,12 @@ def stand_ins(phrase: Phrase, vectors: Floats, segment: Segment) -> list[tuple[I
         nearest = _nearest(own_cosines, own)
         found.append(nearest if own is None else _discount_broader(*nearest, segment))
     if len(vectors) > len(phrase.words):
-        found.append(_unclaimed(*_nearest(cosines[-1], None), segment, vectors))
+        found.append(_of_whole_phrase(*_nearest(cosines[-1], None), segment, vectors))
     return found
 
 
 def _likeness_of(cosines: Floats) -> Floats:
-    """How far one word stands in for another. It is below 1, which is kept for the word itself."""
+    """Always below 1, which is kept for the word itself."""
     return np.clip((cosines - RELATED) / (SYNONYMOUS - RELATED), 0, 0.99)
 
 
@@ -87,7 +87,7 @@ def _discount_broader(terms: Ints, likeness: Floats, segment: Segment) -> tuple[
     return terms[order], likeness[order]
 
 
-def _unclaimed(
+def _of_whole_phrase(
     terms: Ints, likeness: Floats, segment: Segment, vectors: Floats
 ) -> tuple[Ints, Floats]:
     """The terms that are nearer to the whole phrase than to any one word of it."""
