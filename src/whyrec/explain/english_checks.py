@@ -29,6 +29,7 @@ _APPROVAL = r"""\b(?:good|great|nice|excellent|amazing|awesome|perfect|fantastic
     |roomy|spacious|responsive|high\ quality|(?:[89]|10)/10)|[👍👌🙂😀😊😍❤💯✅]"""
 _COMPARISON = r"""\b(?:than|unlike|compared|previous(?:ly)?|others?|another|old|older|used\ to
     |instead\ of|the\ rest|cheaper|(?:more|less|most)\ (?:expensive|costly)|replac\w+
+    |i\ (?:had|owned)\ (?:an?|the)|my\ (?:last|first)
     |(?:expensive|cheap)\ (?:ones?|brands?|models?))\b"""
 _SUPPOSITION = r"""\b(?:if|unless|might|may|maybe|perhaps|expect\w*|wanted|looking\ for|reviews?
     |reviewers?|worried|afraid|thought|hop(?:ed?|ing)|supposed(?:ly)?|heard|tired\ of|suspect

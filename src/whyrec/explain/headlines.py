@@ -207,7 +207,7 @@ def _sources(contributions: Contributions) -> list[list[tuple[int, float]]]:
     if not len(columns):
         return [[] for _ in values]
     origins = origins[columns]
-    [starts] = np.diff(origins, prepend=-1).nonzero()
+    [starts] = np.concatenate([[True], origins[1:] != origins[:-1]]).nonzero()
     totals = np.add.reduceat(values[:, columns], starts, axis=1)
     order = np.argsort(-totals, axis=1, kind="stable")[:, :SOURCES_WEIGHED]
     given = origins[starts[order]].tolist(), totals[np.arange(len(order))[:, None], order].tolist()

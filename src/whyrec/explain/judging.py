@@ -117,7 +117,7 @@ def is_plain() -> pl.Expr:
     said = sentence.str.slice(first, (stop - first).clip(0))
     # A complaint of nothing in particular, amid praise or good stars, is often misread.
     is_contented = (english.approves(sentence) & ~english.denies(sentence)) | (_agreement < 0)
-    is_torn = pl.col("term").is_null() & is_contented
+    is_torn = (pl.col("term").is_null() & is_contented) | english.compares(sentence)
     complains = (english.finds_fault(said) | english.denies(said)) & ~is_torn
     plain = pl.when(_is_complaint).then(complains).otherwise(english.approves(said))
     plain &= _text.str.len_chars() <= RAMBLING

@@ -97,6 +97,12 @@ def phrases_of(verdict: Verdict) -> list[str]:
     meaningless = words.function - turning - words.excess
     while first < last and plain[first] in meaningless:
         first += 1
+    if (
+        plain[first] == "not"
+        and first > opens
+        and plain[first - 1] in ("do", "does", "did", "will")
+    ):
+        first -= 1
     if not all(_is_in_clause(word, words) for word in plain[first : last + 1]):
         return []
     said = plain[first : last + 1]

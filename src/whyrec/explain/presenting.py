@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
@@ -50,6 +50,7 @@ class PresentedTopic:
     def __init__(self, topic: Topic, setting: Setting) -> None:
         self.topic, self._setting = topic, setting
         self.key = topic.public_key
+        self._ordered: dict[bool, Sequence[int]] = {}
         self._candidates: dict[int, Candidate | None] = {}
 
     @cached_property
@@ -128,8 +129,12 @@ class PresentedTopic:
                 yield candidate
 
     def _places(self, side: Side, least_certainty: float) -> Iterator[int]:
-        evidence, known = self._setting.evidence, side.places[: side.on_topic]
-        ordered = evidence.in_language_first(known, self._setting.language)
+        evidence, is_praise = self._setting.evidence, side is self.topic.praise
+        if (ordered := self._ordered.get(is_praise)) is None:
+            known = side.places[: side.on_topic]
+            ordered = self._ordered[is_praise] = evidence.in_language_first(
+                known, self._setting.language
+            )
         return (place for place in ordered if evidence.certainties[place] >= least_certainty)
 
     def _candidate(self, verdict: Verdict) -> Candidate | None:

@@ -192,9 +192,10 @@ class Opinions:
             getattr(counts, name)[items, aspects] = tallies[name].to_numpy()
 
     def _stale(self, items: Sequence[int]) -> dict[int, int | None]:
-        stamps = {i: self._live.changed_items.get(self._catalogue.ids[i]) for i in items}
-        known = self._evidence
-        return {i: stamp for i, stamp in stamps.items() if i not in known or known[i][0] != stamp}
+        stamp_of, ids, known = self._live.changed_items.get, self._catalogue.ids, self._evidence
+        return {
+            i: stamp_of(ids[i]) for i in items if i not in known or known[i][0] != stamp_of(ids[i])
+        }
 
     @cached_property
     def _aspect_words(self) -> AspectWords:
