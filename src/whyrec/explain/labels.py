@@ -50,6 +50,7 @@ def label_of(
                 subject < stems
                 and (particular or (length > 1 and (noun or is_whole)))
                 and phrase.lower() not in words.verbs
+                and not _is_dangling(phrase, noun)
                 and (noun or is_lone or length <= LONGEST_WITHOUT_NOUN)
                 and all(uses[stem] >= needed for stem in particular)
             ):
@@ -134,6 +135,12 @@ def phrases_of(verdict: Verdict) -> list[str]:
 def capitalised(phrase: str) -> str:
     """A name such as "iPod" stays as it is."""
     return phrase if phrase[1:2].isupper() else phrase[:1].upper() + phrase[1:]
+
+
+def _is_dangling(phrase: str, noun: str | None) -> bool:
+    """As "characters well" and "puzzles have the perfect" are, without the word that followed."""
+    pattern = rf"{re.escape(noun or '')}s? (well|\w+ly|.* the \w+)"
+    return noun is not None and bool(re.fullmatch(pattern, phrase, re.IGNORECASE))
 
 
 def _clause(plain: list[str], first: int, last: int, words: Vocabulary) -> tuple[int, int]:
