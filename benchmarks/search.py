@@ -34,6 +34,7 @@ FAULTS = [
     "Sadly the latest patch is terrible, it crashes when saving.",
     "Constant crashes ruined it for me.",
 ]
+PARAPHRASES = tomllib.loads(Path(__file__).with_name("search_paraphrases.toml").read_text("utf-8"))
 QUESTIONS = ["how long is it?", "is the story good?", "does it work with a controller?"]
 
 
@@ -75,8 +76,7 @@ def quality(data: Path, part: str) -> None:
 
 def needs(model: whyrec.Recommender, data: Path, part: str) -> None:
     tags, games = search_data.steam_tags(data, part)
-    paraphrases = tomllib.loads(Path(__file__).with_name("search_paraphrases.toml").read_text())
-    reworded = {paraphrases[tag]: hits for tag, hits in tags.items() if tag in paraphrases}
+    reworded = {PARAPHRASES[tag]: hits for tag, hits in tags.items() if tag in PARAPHRASES}
     rankers = {
         "whyrec": lambda need: [card.item for card in model.recommend(need=need, only=games)],
         "BM25": _pooled_bm25(model, games),
@@ -152,10 +152,13 @@ def speed(model: whyrec.Recommender, data: Path) -> None:
         return 1000 * float(np.median(seconds))
 
     plain = median(model.recommend, users)
-    need = median(lambda n: model.recommend(users[n], need=tags[n]), range(len(tags)))
+    tag, wordy = (
+        median(lambda pair: model.recommend(pair[0], need=pair[1]), zip(users, texts, strict=False))
+        for texts in (tags, PARAPHRASES.values())
+    )
     ask = median(lambda n: model.ask(QUESTIONS[n % 3], item=items[n]), range(len(items)))
     print(f"speed, in CPU time: a plain list {plain:.2f} ms")
-    for name, taken in [("a need", need), ("a question", ask)]:
+    for name, taken in [("a tag as a need", tag), ("a paraphrase", wordy), ("a question", ask)]:
         print(f"  {name} {taken:.1f} ms, {taken / plain:.0f} times as long")
     tables = model.snapshot.scan_reviews().collect(), model.snapshot.scan_mentions().collect()
     print(f"  indexing {median(lambda _: index_reviews(*tables), [0]) / 1000:.1f} s")

@@ -110,3 +110,13 @@ def test_chance_alone_seldom_gives_a_discovery():
         for _ in range(100)
     ]
     assert sum(alarms) <= 16
+
+
+def test_a_fault_is_found_in_reviews_that_still_give_five_stars():
+    crashing = pl.when(pl.col("text").is_in(FAULTS)).then(pl.lit("The game crashes when I save."))
+    reviews = reviews_with({1: range(150, 200, 5)}).with_columns(
+        text=crashing.otherwise("text"), rating=5
+    )
+    [change] = whyrec.fit(reviews, model="popular").trends(SINCE)
+    assert (change.item, change.after.complaints) == ("bag1", 10)
+    assert "crashes" in change.point

@@ -161,7 +161,9 @@ class ReviewIndex:
                 if (term := fitted.numbers.get(stem)) is not None:
                     moods[place] += fitted.tallies[0, term]
                     counts[place] += fitted.tallies[1, term]
-        return np.asarray(moods / (counts + 0.5), np.float32)
+        # Where most sentences are praise, even "bugs" is often near some, so the scale is shifted.
+        tones = np.interp(moods / (counts + 0.5), [-1, self._usual_tone / 2, 1], [-1, 0, 1])
+        return np.asarray(tones, np.float32)
 
     def sentences_of(self, item: int, limit: int) -> Ints:
         """Up to `limit` of an item's sentences."""
@@ -197,6 +199,11 @@ class ReviewIndex:
                 start, end = starts[sentence - first], segment.sentences.ends[sentence - first]
                 return plain_text(title, text)[start:end]
         raise IndexError(sentence)
+
+    @cached_property
+    def _usual_tone(self) -> float:
+        mood, count = self.segments[0].tallies.sum(axis=1)
+        return max(float(mood / (count + 1)), 0)
 
     @cached_property
     def _first_sentences(self) -> Ints:

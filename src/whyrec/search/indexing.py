@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from whyrec import progress
 from whyrec.data.corpus import positions
-from whyrec.explain.judging import is_counted
+from whyrec.explain.judging import COUNTED, is_counted
 from whyrec.search import words
 from whyrec.search.item_vectors import item_vectors
 from whyrec.search.postings import invert, is_negated, sentiment_of, use_of
@@ -128,14 +128,14 @@ def _read(
     roles = np.array(spellings.roles, np.int8)[spelt]
     sentences = np.repeat(np.arange(len(rows)), counts)
     clauses = words.clauses_of(roles, sentences)
-    verdicts, signs, aspects = _verdict_tokens(
+    verdicts, signs, aspects, is_complaint = _verdict_tokens(
         mentions, texts, Sentences(rows, starts, ends), counts
     )
     sentiment = _nearest_verdict(verdicts, signs, sentences, clauses)
     is_term = roles <= Role.FREE
     uses = use_of(sentiment, words.negated_tokens(roles, clauses))
     lengths = np.bincount(sentences[is_term], minlength=len(rows)).astype(np.int32)
-    complaints = sentences[verdicts[signs < 0]] + first_sentence, aspects[signs < 0]
+    complaints = sentences[verdicts[is_complaint]] + first_sentence, aspects[is_complaint]
     return _Batch(rows + first, starts, ends, lengths, spelt[is_term], uses[is_term], *complaints)
 
 
@@ -150,9 +150,15 @@ def _languages(texts: list[str], mentions: pl.DataFrame) -> list[str]:
 
 def _verdict_tokens(
     mentions: pl.DataFrame, texts: list[str], sentences: Sentences, counts: NDArray[np.int32]
-) -> tuple[NDArray[np.int64], NDArray[np.int8], NDArray[np.object_]]:
-    """The tokens at which verdicts stand, in order, with the verdicts' signs and aspects."""
-    verdicts = mentions.filter(is_counted(), pl.col("quote").is_not_null())
+) -> tuple[NDArray[np.int64], NDArray[np.int8], NDArray[np.object_], NDArray[np.bool_]]:
+    """The tokens at which verdicts stand, in order; their signs, aspects and which are complaints.
+
+    A complaint is one that item pages count. They doubt a verdict that goes against its review's
+    stars, but it still gives its words their sign: a new fault often shows first in such reviews.
+    """
+    is_likely = pl.col("relevance").is_not_null() & (pl.col("confidence") >= COUNTED)
+    is_verdict = is_counted() | is_likely & (pl.col("sentiment") != 0)
+    verdicts = mentions.filter(is_verdict, pl.col("quote").is_not_null())
     within = pl.coalesce("start", "opinion_start", 0).clip(0)
     edges = np.searchsorted(sentences.reviews, np.arange(len(texts) + 1)).tolist()
     starts, firsts = sentences.starts.tolist(), (np.cumsum(counts) - counts).tolist()
@@ -166,8 +172,12 @@ def _verdict_tokens(
             before = len(words.tokens_of(texts[row][starts[owner] : place + offset]))
             tokens[number] = firsts[owner] + min(before, counts[owner] - 1)
     order = np.argsort(tokens, kind="stable")[np.count_nonzero(tokens < 0) :]
-    signs, aspects = verdicts["sentiment"].cast(pl.Int8), verdicts["aspect"].cast(pl.String)
-    return tokens[order], signs.to_numpy()[order], aspects.to_numpy()[order]
+    signs, aspects, is_complaint = verdicts[order].select(
+        pl.col("sentiment").cast(pl.Int8),
+        pl.col("aspect").cast(pl.String),
+        is_complaint=is_counted() & (pl.col("sentiment") < 0),
+    )
+    return tokens[order], signs.to_numpy(), aspects.to_numpy(), is_complaint.to_numpy()
 
 
 def _nearest_verdict(

@@ -7,17 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyrec.search.index import Floats, Ints, Mask, ReviewIndex
-from whyrec.search.matches import FAULT_TONE, Matches
+from whyrec.search.matches import Matches
 from whyrec.search.phrases import Phrase
-from whyrec.search.postings import NEUTRAL_USE, is_negated, sentiment_of
+from whyrec.search.postings import NEUTRAL_USE
 from whyrec.search.segment import Segment
 from whyrec.search.synonyms import synonyms_of, vectors_of
 from whyrec.text.vectors import embed
 
 # A sentence paraphrases a phrase from this cosine. So many are compared, and so much of each.
 PARAPHRASE, PARAPHRASES_READ, CHARACTERS_READ = 0.5, 60, 400
-# Denials of a word tell its tone from this many, and from this difference in mean sentiment.
-FEWEST_DENIALS, DENIAL_MARGIN = 8, 0.1
 
 
 class _Hits(NamedTuple):
@@ -62,7 +60,8 @@ def match(
 
 def with_paraphrases(index: ReviewIndex, matches: Matches) -> Matches:
     """Where few sentences have a phrase's words, compare the nearest with it as wholes."""
-    if np.count_nonzero(matches.is_on_topic) >= PARAPHRASES_READ // 2:
+    # A sum of word vectors has no negation, so "good picks" would pass for "picks do not slip".
+    if matches.phrase.negated or np.count_nonzero(matches.is_on_topic) >= PARAPHRASES_READ // 2:
         return matches
     columns = np.argsort(-matches.coverage, kind="stable")[:PARAPHRASES_READ]
     texts = [text[:CHARACTERS_READ] for text in index.texts_of(matches.sentences[columns])]
@@ -103,23 +102,9 @@ def _tone(hits: list[_Hits], phrase: Phrase, weights: Floats) -> float:
             best = each.likeness.argmax()
             # A synonym may be an opposite, so a denied word that no review has counts as a fault.
             if each.likeness[best] == 1 or not word.negated:
-                total += share * each.likeness[best] * _tone_of_word(each, best)
+                total += share * each.likeness[best] * each.tones[best]
                 weight += share
     return float(total / weight) if weight else -1.0 if phrase.negated else 0.0
-
-
-def _tone_of_word(hits: _Hits, best: np.intp) -> float:
-    """A word names a fault if reviewers are more pleased when they deny it, as in "no hum".
-
-    That holds even where most sentences are praise, and so every word's usual tone is warm.
-    """
-    uses = hits.uses[hits.likeness == hits.likeness[best]]
-    sentiment, denied = sentiment_of(uses), is_negated(uses)
-    if FEWEST_DENIALS <= denied.sum() < len(uses):
-        denying, plain = sentiment[denied].mean(), sentiment[~denied].mean()
-        if denying > max(plain, 0) + DENIAL_MARGIN:
-            return min(float(hits.tones[best]), 2 * FAULT_TONE)
-    return float(hits.tones[best])
 
 
 def _among(hits: _Hits, kept: Mask) -> _Hits:

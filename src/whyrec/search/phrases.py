@@ -15,7 +15,7 @@ from whyrec.text.language import languages_of
 
 # Two words are one name if they share this many sentences, and this share of the rarer one's.
 FEWEST_TOGETHER, SHARE_TOGETHER = 20, 0.3
-DETECTOR_VOTES = 1.5
+DETECTOR_VOTES = 2.5
 NOUN_FIRST = ("es", "fr", "pt")
 
 
@@ -55,7 +55,7 @@ class Phrase:
 def language_of(text: str, index: ReviewIndex) -> str:
     """The language whose grammar, or whose reviews in this shop, have most of the words.
 
-    A language detector is unsure of a few words, so it has only a vote, and none on one or two.
+    A language detector is unsure of a few words, so it has only some votes, and none on one or two.
     """
     tokens, fitted = words.tokens_of(text), index.segments[0]
     [detected] = languages_of([text]) if len(text.split()) > 2 else [None]

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from safetensors import numpy as safetensors
 
+from whyrec.explain.vocabulary import vocabulary
 from whyrec.search.postings import Postings
 from whyrec.search.words import stem_of
 from whyrec.text.vectors import embed
@@ -69,11 +70,14 @@ class Segment:
         return self.terms.select("mood", "heard").to_numpy().T.astype(np.float32)
 
     def has_word(self, word: str, language: str) -> bool:
-        """Whether reviews in this language are the main users of the word."""
+        """Whether it is a word of this language, and reviews in the language are its main users."""
         if language not in self.languages:
             return False
         term = self.numbers.get(stem_of(word, language))
-        return term is not None and self.terms["language"][term] == language
+        if term is None or self.terms["language"][term] != language:
+            return False
+        # A large shop has almost every stem, if only as a name or a slip of the keys.
+        return bool(vocabulary(language).known([word]))
 
     def term_of(self, word: str, language: str) -> int | None:
         """A short query's language is often unclear, so the reviews' own are tried after it."""

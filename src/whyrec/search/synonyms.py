@@ -35,12 +35,20 @@ def synonyms_of(phrase: Phrase, vectors: Floats, segment: Segment) -> list[tuple
     for word, own_cosines in zip(phrase.words, cosines, strict=False):
         if phrase.language == "en":
             own_cosines = _without_lookalikes(own_cosines, word.text, segment)
-        own = segment.term_of(word.text, phrase.language)
+        own = _own_term(word.text, phrase.language, own_cosines, segment)
         nearest = _nearest(own_cosines, own)
         found.append(nearest if own is None else _discount_broader(*nearest, segment))
     if len(vectors) > len(phrase.words):
         found.append(_of_whole_phrase(*_nearest(cosines[-1], None), segment, vectors))
     return found
+
+
+def _own_term(word: str, language: str, cosines: Floats, segment: Segment) -> int | None:
+    """Stems collide across languages: that of the Spanish "batería" is the English "bat"."""
+    term = segment.term_of(word, language)
+    if term is None or term >= len(cosines) or segment.terms["language"][term] == language:
+        return term
+    return term if cosines[term] >= SYNONYMOUS else None
 
 
 def _likeness_of(cosines: Floats) -> Floats:
