@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _config: Any = numba.config
 # Numba compiles a helper, even its own `np.zeros`, again for each set of options that a caller has.
 # So all kernels share these. With NumPy's error model, a division needs no check for zero.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(**options: Any) -> Callable[[Function], Function]:

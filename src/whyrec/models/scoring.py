@@ -39,6 +39,12 @@ class SlotScorer(ABC):
     def contributions(self, history: Histories, items: NDArray[np.int32]) -> Contributions:
         """Split one history's scores for these items."""
 
+    def contributions_of_lists(
+        self, histories: Histories, lists: Sequence[NDArray[np.int32]]
+    ) -> list[Contributions]:
+        """Split each history's scores for its own list of distinct items."""
+        return [self.contributions(histories.between(n, n + 1), own) for n, own in enumerate(lists)]
+
     def warm(self) -> None:  # noqa: B027
         """Load whatever makes scoring quick, but is not worth loading for one request."""
 

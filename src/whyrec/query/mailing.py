@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from whyrec.data.corpus import positions
 from whyrec.explain.results import Quote
 from whyrec.live.state import LiveState
-from whyrec.models.scoring import Contributions, SlotScorer
 from whyrec.query.bulk import histories_now
 from whyrec.query.cards import Cards
 from whyrec.query.opinions import Opinions
@@ -52,7 +50,7 @@ def with_explanations(
             for n, user in enumerate(ids)
         ]
         model, items = rankings[0].sources[0].model, [places[span] for span in spans]
-        splits = _contributions(model, histories, items)
+        splits = model.contributions_of_lists(histories, items)
         for span, ranking, own, split in zip(spans, rankings, items, splits, strict=True):
             headlines[span], quotes[span] = cards.brief(ranking, own.tolist(), split)
     return lists.with_columns(
@@ -67,18 +65,6 @@ def _batches(live: LiveState, users: pl.Series) -> Iterator[tuple[pl.Series, His
             for first in range(0, len(chosen), USERS_AT_ONCE):
                 batch = chosen[first : first + USERS_AT_ONCE]
                 yield ids.gather(batch), histories.take(batch)
-
-
-def _contributions(
-    model: SlotScorer, histories: Histories, items: list[NDArray[np.int32]]
-) -> list[Contributions]:
-    """`blend` splits many users' scores at once. The other models are quick enough one by one."""
-    from whyrec.models.blend.attribution import Attribution
-    from whyrec.models.blend.model import Blend
-
-    if isinstance(model, Blend):
-        return Attribution(model.scorer).split_lists(histories, items)
-    return [model.contributions(histories.between(n, n + 1), own) for n, own in enumerate(items)]
 
 
 def _column(cards: list[list[Quote]]) -> pl.Series:

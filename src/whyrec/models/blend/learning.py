@@ -105,7 +105,8 @@ def _add_gradient(
     """
     errors, gradient = np.empty(values.shape[2], np.float32), np.empty(by_unit.shape, np.float32)
     for example in examples:
-        units = unit_values(weights, values[example])
+        signals = values[example]
+        units = unit_values(weights, signals)
         np.dot(outputs, units, errors)
         _softmax_errors(errors, offsets[example], targets[example])
         for unit in range(len(units)):
@@ -113,9 +114,9 @@ def _add_gradient(
                 units[unit, position] = errors[position] * np.float32(
                     unit == 0 or units[unit, position] > 0
                 )
-        np.dot(units, values[example].T, gradient)
+        np.dot(units, signals.T, gradient)
         for unit in range(len(gradient)):
-            for signal in range(gradient.shape[1]):
+            for signal in range(len(signals)):
                 by_unit[unit, signal] += gradient[unit, signal]
 
 

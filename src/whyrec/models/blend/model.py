@@ -1,5 +1,6 @@
 """`blend`: many simple signals, mixed by networks that learn from held-out rows."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -68,6 +69,11 @@ class Blend(Model[BlendSettings]):
         if scored is None or scored.histories is not history:
             scored = self.scorer.work_out(history)
         return self._attribution.split(scored, items)
+
+    def contributions_of_lists(
+        self, histories: Histories, lists: Sequence[Ints]
+    ) -> list[Contributions]:
+        return self._attribution.split_lists(histories, lists)
 
     @cached_property
     def _attribution(self) -> Attribution:
