@@ -24,15 +24,14 @@ class ProductVerdicts:
     judged: pl.DataFrame
     """Its counted mentions, the best to quote first."""
     aspect_words: AspectWords
-    pointing: list[tuple[str, str | None]] = field(default_factory=list)
-    """Its reviews' phrases such as "this strap", each with its language."""
+    pointed_at: PointedAt = field(default_factory=PointedAt)
     tallies: dict[str, Tally] = field(default_factory=dict)
     """By aspect, the most discussed first."""
     mentioned: list[str] = field(default_factory=list)
 
     @cached_property
     def topics(self) -> list[Topic]:
-        return topics_of(self.judged, PointedAt(self.pointing), self.aspect_words)
+        return topics_of(self.judged, self.pointed_at, self.aspect_words)
 
     @cached_property
     def terms(self) -> dict[str, str]:
@@ -102,6 +101,6 @@ def gather_evidence(
         evidence[item].mentioned.append(aspect)
     sentences = mentions.filter(pl.col("quote").ne_missing(pl.col("quote").shift()))
     phrases = sentences.select("item", "language", pointing_phrases()).explode("quote")
-    for item, language, phrase in phrases.drop_nulls("quote").rows():
-        evidence[item].pointing.append((phrase, language))
+    for (item,), own in phrases.drop_nulls("quote").group_by("item"):
+        evidence[item].pointed_at = PointedAt(own.select("quote", "language").rows())
     return [evidence[item] for item in items]

@@ -82,7 +82,7 @@ class PointedAt:
     The counts are by stem, over one product's sentences.
     """
 
-    def __init__(self, phrases: Iterable[tuple[str, str | None]]) -> None:
+    def __init__(self, phrases: Iterable[tuple[str, str | None]] = ()) -> None:
         self.as_product: Counter[str] = Counter()
         self.as_own: Counter[str] = Counter()
         nouns: Counter[tuple[str | None, str]] = Counter()
