@@ -117,9 +117,10 @@ class FreeText:
                 for point in card.points
             ]
             # One reviewer is no headline, and no two cards have the same one.
-            for _, tally in told:
+            for evidence, tally in told:
                 headline = wording.format(aspect=tally.aspect, count=tally.praise) + "."
-                if tally.praise > max(tally.complaints, 1) and headline not in headlines:
+                is_clear = tally.praise > max(tally.complaints, 1) and evidence.says_it_whole(item)
+                if is_clear and headline not in headlines:
                     card.headline, card.headline_item = headline, None
                     headlines.add(headline)
                     break

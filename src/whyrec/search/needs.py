@@ -21,9 +21,9 @@ LEADERS, LEADERS_WEIGHT = 16, 2.2
 # Where every product's reviews speak of a subject, as of "clean rooms", the verdicts decide.
 # Their weight is halved at this unevenness, and is least for a theme, such as "zombies".
 VERDICT_WEIGHT, LEAST_VERDICT_WEIGHT, UNEVEN = 1.4, 0.05, 0.22
-# A product that scores this share of the best one's score meets a wish even if no one sentence
-# says it all. Its sentences with this much of the wish are then its evidence.
-PROMISING, PARTIAL_COVERAGE = 0.5, 0.3
+# One sentence seldom says all of a wish of this many words. A product that scores this share of
+# the best one's score meets it all the same, by its sentences that have this much of it.
+LONG_WISH, PROMISING, PARTIAL_COVERAGE = 3, 0.5, 0.3
 # With less of a question than this, a sentence counts only if it has some match for each word.
 MOST_COVERAGE = 0.75
 # How much the stars of the reviews that speak of it count, beside their verdicts on it.
@@ -66,6 +66,10 @@ class Evidence:
     def tally(self, item: int) -> Tally:
         return Tally(self.matches.phrase.text, *(int(side[item]) for side in self.counts))
 
+    def says_it_whole(self, item: int) -> bool:
+        """Whether a product's count is of sentences that have the wish, and not just a part."""
+        return bool(self._on_topic_counts[item])
+
     def quotes(self, item: int, side: int, quoter: Quoter, count: int = 1) -> list[Quote]:
         """The best sentences for the wish if `side` is 1, and against it if -1."""
         order, keys = self._quotable
@@ -84,13 +88,17 @@ class Evidence:
             # "The servers are busy" has half of "dead servers", and does not say it.
             has_each_word = matches.likeness[: len(matches.weights)].min(axis=0) >= PARTIAL_COVERAGE
             return np.asarray(on_topic & (has_each_word | (matches.coverage >= MOST_COVERAGE)))
-        if matches.phrase.negated or not on_topic.any():
+        if matches.phrase.negated or len(matches.weights) < LONG_WISH or not on_topic.any():
             return on_topic
         items = self.index.item_of[self._reviews]
         lacking = self.scores >= PROMISING * self.scores.max()
         lacking[items[on_topic]] = False
         is_partial = self._agrees & (matches.coverage >= PARTIAL_COVERAGE)
         return np.asarray(on_topic | (lacking[items] & is_partial))
+
+    @cached_property
+    def _on_topic_counts(self) -> Ints:
+        return self.index.count_reviews(self.matches.sentences[self.matches.is_on_topic])
 
     @cached_property
     def _agrees(self) -> Mask:
