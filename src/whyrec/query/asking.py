@@ -82,8 +82,9 @@ class Asking:
     def warm(self) -> None:
         for index in (self.reviews, self.listings):
             _ = index.segments[0].vectors, index.segments[0].numbers
-        encode("")
-        language_of("Load the detector.", self.reviews)
+        if len(self.reviews.review_of):
+            language_of("This loads the language detector.", self.reviews)
+            encode("This loads the encoder.")
 
     @cached_property
     def _implied_aspects(self) -> dict[frozenset[str], str]:
