@@ -72,6 +72,8 @@ tagger: .venv/training
 	$(BIN)/python -m training.tagger multilingual $(DATA) $(WORK)
 	$(BIN)/python -m training.ship multilingual $(DATA) $(WORK)
 	$(BIN)/python -m training.vectors $(DATA) $(WORK)
+	$(BIN)/python -m training.sentence_encoder $(DATA)
+	$(BIN)/python -m training.answers $(DATA)
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv

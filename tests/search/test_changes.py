@@ -73,6 +73,15 @@ def test_moderation_holds_for_every_quote(model):
     assert said(model, "does it leak?", "sieve") == []
 
 
+def test_a_review_that_names_its_author_is_quoted_without_that_sentence():
+    text = "Zebedee found the harmonica wonderful. The harmonica sounds great."
+    rows = [{"user": "u1", "reviewer_name": "Zebedee Quill", "item": "anvil", "text": text}]
+    rows += [{"user": f"u{n}", "item": "other", "text": "The lid is fine."} for n in range(4)]
+    model = whyrec.fit(rows, model="popular")
+    assert said(model, "how is the harmonica?", "anvil") == ["The harmonica sounds great."]
+    assert "Zebedee" not in str(model.recommend(need="harmonica").to_dict())
+
+
 def test_changes_to_products_count_at_once(model):
     model.update_items([{"item": "roar", "description": "It has a harmonica."}])
     assert [card.item for card in model.recommend(need="harmonica")] == ["roar"]

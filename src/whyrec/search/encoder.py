@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whyrec.search.index import Floats
-from whyrec.text.network import _session
+from whyrec.text.network import onnx_session
 from whyrec.text.outputs import WINDOW
 from whyrec.text.tokens import tokenizer
 from whyrec.text.vectors import directions
@@ -28,7 +28,9 @@ def encode(text: str) -> Encoding:
     """Read the first `WINDOW` word pieces. A text runs alone, so no batch can change its output."""
     *opened, closing = tokenizer("english").encode(text).ids
     ids = np.array([[*opened[: WINDOW + 1], closing]], np.int32)
-    layers = [x[0] for x in _session(NAME).run(None, {"ids": ids, "capitals": np.zeros_like(ids)})]
+    layers = [
+        x[0] for x in onnx_session(NAME).run(None, {"ids": ids, "capitals": np.zeros_like(ids)})
+    ]
     return Encoding(
         directions(layers[-1].mean(axis=0, keepdims=True))[0],
         [directions(layer[1:-1]) for layer in layers],

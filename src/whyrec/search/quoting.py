@@ -47,7 +47,9 @@ class Quoter:
     def _allows(self, text: str, review: dict[str, str], row: int) -> bool:
         if self.reader is not None and review["user"] == self.reader:
             return False
-        names = name_words(self.index.reviews.slice(row, 1))[0] if review["name_offsets"] else []
+        names: list[str] = []
+        if review["name_offsets"]:
+            [names] = name_words(self.index.reviews.slice(row, 1)).to_list()
         return self.moderator.allows_sentence(
             text, review["review_id"], review["user"], names, None, self.title_of(review["item"])
         )

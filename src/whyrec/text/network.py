@@ -17,7 +17,7 @@ BATCH_TOKENS = 512
 
 
 @cache
-def _session(name: str) -> "InferenceSession":
+def onnx_session(name: str) -> "InferenceSession":
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -54,7 +54,7 @@ def logits_of(tokens: Tokens, name: str) -> NDArray[np.float32]:
         capitals[:, 1:-1] = tokens.is_capital[places]
         size = BATCH_TOKENS // (width + 2)
         batches = [
-            _session(name).run(
+            onnx_session(name).run(
                 None, {"ids": ids[i : i + size], "capitals": capitals[i : i + size]}
             )[0]
             for i in range(0, len(ids), size)
