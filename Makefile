@@ -42,6 +42,7 @@ bench: .venv/benchmarks
 	$(BIN)/python -m benchmarks.interfaces $(DATA)
 	$(BIN)/python -m benchmarks.speed $(DATA)
 	$(BIN)/python -m benchmarks.search $(DATA)
+	$(BIN)/python -m benchmarks.search_scale 100000
 	$(BIN)/python -m benchmarks.sagcn_speed $(DATA) --to-best
 	$(BIN)/python -m benchmarks.askat_speed $(DATA)
 	$(BIN)/python -m benchmarks.hrs_speed $(DATA)

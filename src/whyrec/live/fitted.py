@@ -57,6 +57,10 @@ class FittedRows:
         reviews = self._reviews(with_text).filter(pl.col("item").is_in(list(items)))
         return self._part(reviews, self._events.clear(), reviews["user"].to_list())
 
+    def every_review(self) -> pl.DataFrame:
+        """The reviews, without `row`. Their text is decoded once for all callers."""
+        return self._with_text.drop("row")
+
     def warm(self) -> None:
         _ = self.user_places, self._reviews_by_user, self._events_by_user, self._with_text
         _ = self._data.histories, self._spellings, self._without_text

@@ -100,7 +100,7 @@ class Asking:
 
     def _fitted_index(self) -> ReviewIndex:
         snapshot = self._live.snapshot
-        reviews = snapshot.scan_reviews().collect()
+        reviews = self._live.fitted.every_review()
         segment = Segment.from_files(snapshot.search_files())
         segment = segment or index_reviews(reviews, snapshot.scan_mentions().collect())
         return ReviewIndex.of(reviews, segment)
