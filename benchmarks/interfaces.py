@@ -3,8 +3,8 @@
     python -m benchmarks.interfaces DATA [small|large ...]
 
 The small shop is Amazon's magazines. The large one is synthetic, with the magazines' review texts.
-No setting was chosen on either. Each call is for another customer or product, drawn at random, so
-most of them find no card prepared but those that warming made.
+No setting was chosen on either. Each call is for another customer or product, drawn at random.
+Warming covers half of the large shop's reviews, so its calls often have a card to prepare.
 """
 
 import json
@@ -47,9 +47,9 @@ INTERFACES = {
 }
 
 
-def requests(model, rng):
+def requests(users, reviewed, rng):
     """For each feature, a method and its arguments for one more call."""
-    user, items = rng.choice(model.users), rng.sample(list(model.catalogue.ids), 20)
+    user, items = rng.choice(users), rng.sample(reviewed, 20)
     item, question = items[0], rng.choice(QUESTIONS)
     review = {"user": user, "item": item, "rating": 2, "text": f"Too many ads in {rng.random()}."}
     return {
@@ -101,10 +101,9 @@ def on_command_line(folder, method, given):
 
 def time_features(folder):
     model, rng = whyrec.load(folder), random.Random(0)
+    reviewed = model.data.corpus.reviews["item"].unique().sort().to_list()
+    draw = partial(requests, model.users, reviewed, rng)
     show("load and warm, in Python", seconds(model.warm))
-    for name, call in (("lists", model.recommend_all), ("cards", partial(bulk_cards, model))):
-        took = seconds(call)
-        show(f"{name} for all customers", took, note=f"{len(model.users) / took:,.0f} a second")
     started = time.perf_counter()
     with serving(folder) as (port, server):
         show("whyrec serve, until it listens", time.perf_counter() - started, resident(server))
@@ -112,20 +111,20 @@ def time_features(folder):
         print(f"{'':20}{'median    most':>18}{'median    most':>18}{'s      GB':>16}")
         headers, url = {"Authorization": f"Bearer {TOKEN}"}, f"http://127.0.0.1:{port}"
         with httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=120) as client:
-            for name in requests(model, rng):
+            for name in draw():
                 line = f"{name:20}"
                 for call in (partial(in_python, model), partial(over_http, client)):
                     count = SLOW_CALLS if name == "trends" else CALLS
-                    took = [1e3 * call(*requests(model, rng)[name]) for _ in range(count)]
+                    took = [1e3 * call(*draw()[name]) for _ in range(count)]
                     line += f"{statistics.median(took):10.1f}{max(took):8.0f}"
-                took, memory = on_command_line(folder, *requests(model, rng)[name])
+                took, memory = on_command_line(folder, *draw()[name])
                 print(f"{line}{took:8.1f}{memory:8.2f}", flush=True)
         python = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         print(f"Memory at the end: Python {python:.2f} GB, the server {resident(server):.2f} GB")
-
-
-def bulk_cards(model):
-    return model.recommend_all(explain=True)
+    # These come last, since they prepare every product's card.
+    for name, explain in (("lists", False), ("cards", True)):
+        took = seconds(partial(model.recommend_all, explain=explain))
+        show(f"{name} for all customers", took, note=f"{len(model.users) / took:,.0f} a second")
 
 
 def resident(server):

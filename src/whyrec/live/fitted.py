@@ -54,7 +54,8 @@ class FittedRows:
 
     def of_items(self, items: Collection[str], *, with_text: bool = True) -> Corpus:
         """These products' reviews, as a corpus with no events."""
-        reviews = self._reviews(with_text).filter(pl.col("item").is_in(list(items)))
+        places = {self._item_places[item] for item in items if item in self._item_places}
+        reviews = self._reviews(with_text)[np.sort(self._reviews_by_item.rows(list(places)))]
         return self._part(reviews, self._events.clear(), reviews["user"].to_list())
 
     def every_review(self) -> pl.DataFrame:
@@ -64,6 +65,7 @@ class FittedRows:
     def warm(self) -> None:
         _ = self.user_places, self._reviews_by_user, self._events_by_user, self._with_text
         _ = self._data.histories, self._spellings, self._without_text
+        _ = self._item_places, self._reviews_by_item
 
     def _part(self, reviews: pl.DataFrame, events: pl.DataFrame, users: Sequence[str]) -> Corpus:
         theirs = {
@@ -92,13 +94,22 @@ class FittedRows:
         return self._corpus.events.select(EVENT_SCHEMA.names())
 
     @cached_property
-    def _reviews_by_user(self) -> "_RowsByUser":
+    def _reviews_by_user(self) -> "_GroupedRows":
         users = self._data.row_users[: len(self._corpus.reviews)]
-        return _RowsByUser(users, self._data.user_count)
+        return _GroupedRows(users, self._data.user_count)
 
     @cached_property
-    def _events_by_user(self) -> "_RowsByUser":
-        return _RowsByUser(self._data.event_users, self._data.user_count)
+    def _item_places(self) -> dict[str, int]:
+        return {item: place for place, item in enumerate(self._data.item_ids.to_list())}
+
+    @cached_property
+    def _reviews_by_item(self) -> "_GroupedRows":
+        items = self._data.row_items[: len(self._corpus.reviews)]
+        return _GroupedRows(items, self._data.item_count)
+
+    @cached_property
+    def _events_by_user(self) -> "_GroupedRows":
+        return _GroupedRows(self._data.event_users, self._data.user_count)
 
     @cached_property
     def _user_keys(self) -> NDArray[np.int64]:
@@ -112,10 +123,12 @@ class FittedRows:
         return dict(spellings)
 
 
-class _RowsByUser:
-    def __init__(self, users: NDArray[np.int32], user_count: int) -> None:
-        self._order = np.argsort(users, kind="stable")
-        self._starts = np.cumsum(np.bincount(users + 1, minlength=user_count + 1))
+class _GroupedRows:
+    """A table's row numbers for each user, or for each item. Rows of the owner -1 are left out."""
+
+    def __init__(self, owners: NDArray[np.int32], owner_count: int) -> None:
+        self._order = np.argsort(owners, kind="stable")
+        self._starts = np.cumsum(np.bincount(owners + 1, minlength=owner_count + 1))
 
     def rows(self, places: Sequence[int]) -> NDArray[np.int64]:
         if len(places) == 1:
