@@ -207,3 +207,10 @@ def test_a_card_quotes_only_outright_verdicts_and_a_page_the_others_too():
     model = shop(*[("x", 5, oblique)] * 2, *[("x", 5, "The {sound} is +great+.")] * 2)
     assert [quote.aspect for quote in model.recommend()[0].quotes] == ["sound"]
     assert {quote.aspect for quote in model.item("x").pros} == {"sound", "battery"}
+
+
+def test_a_main_fault_is_quoted_though_none_of_its_complaints_is_outright():
+    rooms = ["hall", "attic", "shed", "car", "van"]
+    model = shop(*[("tent", 4, f"The {{roof}} ~sags~ like my {room}.") for room in rooms])
+    [fault] = [point for point in model.recommend()[0].points if point.main_fault]
+    assert [quote.sentiment for quote in fault.quotes] == [-1]

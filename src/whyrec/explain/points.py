@@ -22,6 +22,8 @@ MISCELLANEOUS = 4
 NEAR_COPY = 0.6
 # More complaints than this bear each other out, so one is quoted even if none is a sure one.
 FEW_COMPLAINTS = 3
+# The `certainty` that the main fault's quote needs, as a last resort, where it has that many.
+REPEATED_FAULT = 0.3
 
 
 class Said(NamedTuple):
@@ -183,6 +185,8 @@ class Points:
         if each is self._main_fault and side is each.topic.complaints:
             found.append(each.candidates(side, LIKELY_FAULT, plain=True))
             found.append(each.candidates(side, needed))
+            is_many = side.on_topic > FEW_COMPLAINTS
+            found.append(each.candidates(side, REPEATED_FAULT if is_many else LIKELY_FAULT))
         return quoted.take(chain(*found))
 
     def _showable(self, topics: Iterable[Topic]) -> Iterator[PresentedTopic]:
