@@ -65,7 +65,7 @@ def test_mf_takes_the_shared_patience_0_as_a_command_gives_it():
 def test_mf_chooses_only_what_is_unset(shop):
     chosen = whyrec.fit(shop[0], model="mf", settings={"confidence": 7}).model.settings
     assert chosen.confidence == 7
-    assert chosen.penalty in mf.LADDERS["penalty"]
+    assert chosen.penalty in mf.GRID["penalty"]
 
 
 def shop_with_fashions(lifetime_days):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from optuna import Trial
     from scipy.sparse import csr_array
 
-LADDERS = {
+GRID = {
     "penalty": (1.0, 2.0, 3.0, 4.5, 6.0, 8.0, 10.5, 14.0, 20.0, 30.0, 50.0),
     "confidence": (1.0, 4.0, 16.0, 48.0, 128.0, 320.0),
 }
@@ -29,6 +29,8 @@ SEARCH_DIMENSIONS, MOST_DIMENSIONS = 128, 512
 ITEMS_A_DIMENSION, MOST_NUMBERS = 20, 64_000_000
 # The best L2 penalty grows with about this power of the confidence, so each is searched alone.
 PENALTY_POWER = 0.75
+# From this many multiplications in an epoch's dense products, BLAS may use all its threads.
+THREADED_WORK = 2_000_000_000
 
 
 class FactorSettings(Settings):
@@ -106,8 +108,15 @@ def _alternate(
     epochs: int,
 ) -> tuple[Vectors, Vectors]:
     """Solve for the users with the items fixed, and then the other way round."""
+    from threadpoolctl import threadpool_limits
+
     by_item = by_user.T.tocsr()
-    with progress.task("Factorising", epochs) as advance:
+    # BLAS's threads spin as they wait. On a busy machine, small products then take far longer.
+    is_small = sum(by_user.shape) * items.shape[1] ** 2 < THREADED_WORK
+    with (
+        progress.task("Factorising", epochs) as advance,
+        threadpool_limits(1 if is_small else None, "blas"),
+    ):
         for _ in range(epochs):
             users = best_against(items, by_user)
             items = best_against(users, by_item)
@@ -141,7 +150,7 @@ class MatrixFactorisation(VectorModel[FactorSettings]):
         if settings.feedback == "implicit":
             narrow = settings.model_copy(update={"dimensions": min(width, SEARCH_DIMENSIONS)})
             chosen = choose_unset(
-                narrow, LADDERS, data, lambda rows, s: cls.fit_exactly(rows, s, seed).score, seed
+                narrow, GRID, data, lambda rows, s: cls.fit_exactly(rows, s, seed).score, seed
             )
             return chosen.model_copy(update={"dimensions": width})
         if np.isnan(data.histories.ratings).all():
