@@ -36,23 +36,27 @@ def with_explanations(
     language: str,
 ) -> pl.DataFrame:
     """Add `headline` and `quotes` to `user`, `item`, `rank` and `score`, which are by user."""
+    from threadpoolctl import threadpool_limits
+
     places = positions(lists["item"], live.snapshot.data.item_ids)
     opinions.evidence(np.unique(places).tolist())
     lengths = lists["user"].unique_counts().to_numpy().astype(np.int64)
     users, firsts = lists["user"].unique(maintain_order=True), lengths.cumsum() - lengths
     headlines: list[str] = [""] * len(lists)
     quotes: list[list[Quote]] = [[]] * len(lists)
-    for ids, histories in _batches(live, users):
-        found = positions(ids, users)
-        spans = list(map(slice, firsts[found].tolist(), (firsts + lengths)[found].tolist()))
-        rankings = [
-            ranker.unscored(user, histories.between(n, n + 1), slot_for(repeats), language)
-            for n, user in enumerate(ids)
-        ]
-        model, items = rankings[0].sources[0].model, [places[span] for span in spans]
-        splits = model.contributions_of_lists(histories, items)
-        for span, ranking, own, split in zip(spans, rankings, items, splits, strict=True):
-            headlines[span], quotes[span] = cards.brief(ranking, own.tolist(), split)
+    # A batch's matrices are too small to share, and idle BLAS threads would spin on other cores.
+    with threadpool_limits(1, "blas"):
+        for ids, histories in _batches(live, users):
+            found = positions(ids, users)
+            spans = list(map(slice, firsts[found].tolist(), (firsts + lengths)[found].tolist()))
+            rankings = [
+                ranker.unscored(user, histories.between(n, n + 1), slot_for(repeats), language)
+                for n, user in enumerate(ids)
+            ]
+            model, items = rankings[0].sources[0].model, [places[span] for span in spans]
+            splits = model.contributions_of_lists(histories, items)
+            for span, ranking, own, split in zip(spans, rankings, items, splits, strict=True):
+                headlines[span], quotes[span] = cards.brief(ranking, own.tolist(), split)
     return lists.with_columns(
         headline=pl.Series(headlines, dtype=pl.String), quotes=_column(quotes)
     )
