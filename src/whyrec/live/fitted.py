@@ -54,7 +54,8 @@ class FittedRows:
 
     def of_items(self, items: Collection[str], *, with_text: bool = True) -> Corpus:
         """These products' reviews, as a corpus with no events."""
-        places = {self._item_places[item] for item in items if item in self._item_places}
+        known = self._data.item_places
+        places = {known[item] for item in items if item in known}
         reviews = self._reviews(with_text)[np.sort(self._reviews_by_item.rows(list(places)))]
         return self._part(reviews, self._events.clear(), reviews["user"].to_list())
 
@@ -65,7 +66,7 @@ class FittedRows:
     def warm(self) -> None:
         _ = self.user_places, self._reviews_by_user, self._events_by_user, self._with_text
         _ = self._data.histories, self._spellings, self._without_text
-        _ = self._item_places, self._reviews_by_item
+        _ = self._data.item_places, self._reviews_by_item
 
     def _part(self, reviews: pl.DataFrame, events: pl.DataFrame, users: Sequence[str]) -> Corpus:
         theirs = {
@@ -97,10 +98,6 @@ class FittedRows:
     def _reviews_by_user(self) -> "_GroupedRows":
         users = self._data.row_users[: len(self._corpus.reviews)]
         return _GroupedRows(users, self._data.user_count)
-
-    @cached_property
-    def _item_places(self) -> dict[str, int]:
-        return {item: place for place, item in enumerate(self._data.item_ids.to_list())}
 
     @cached_property
     def _reviews_by_item(self) -> "_GroupedRows":

@@ -119,7 +119,7 @@ class TrainingData:
 
     def history_of(self, customer: Corpus, user: int = -1) -> Histories:
         """One history, from one customer's reviews and events. Unknown items are passed over."""
-        places, owned = self._item_places, {}
+        places, owned = self.item_places, {}
         events = NO_EVENTS
         if not customer.events.is_empty():
             items = np.array([places.get(item, -1) for item in customer.events["item"].to_list()])
@@ -137,7 +137,7 @@ class TrainingData:
         return Histories.of_one(in_order, ratings, days, user, events)
 
     @cached_property
-    def _item_places(self) -> dict[str, int]:
+    def item_places(self) -> dict[str, int]:
         return {item: place for place, item in enumerate(self.item_ids.to_list())}
 
     @cached_property

@@ -12,7 +12,6 @@ from whyrec.models.base import Part
 from whyrec.query import steering
 from whyrec.query.asking import Asking
 from whyrec.query.ranker import Ranking
-from whyrec.ranking.topk import hide
 from whyrec.search.index import Floats, Ints, Mask, ReviewIndex
 from whyrec.search.kinds import Kinds
 from whyrec.search.limits import MAX_WISHES, checked
@@ -81,7 +80,7 @@ class FreeText:
 
     def steer(self, ranking: Ranking) -> None:
         """Add each wish to the scores, and take out the products that meet none of a need's."""
-        unit = steering.spread(hide(ranking.scores[None].copy(), ranking.history)[0])
+        unit = steering.spread_of_unowned(ranking.scores, ranking.history)
         need_weight = CUSTOMER_NEED if ranking.personalised else VISITOR_NEED
         for wish in self._wishes:
             weight = need_weight if wish.is_needed else PREFERENCE

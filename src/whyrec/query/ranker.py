@@ -19,7 +19,7 @@ from whyrec.query.catalogue import Catalogue, Id, id_texts
 from whyrec.query.filters import Where
 from whyrec.query.opinions import Opinions
 from whyrec.ranking import Histories, Repeats
-from whyrec.ranking.topk import Scores, hide
+from whyrec.ranking.topk import Scores
 
 # In completing a cart, the customer's own taste counts for this much beside the cart.
 TASTE_IN_CART = 0.2
@@ -151,7 +151,7 @@ class Ranker:
         places = np.array(ranking.disliked, np.int32)
         pushes = steering.dislikes(self.closeness(places), places) if len(places) else []
         pushes += [steering.preference(*each, self._catalogue, self._opinions) for each in wanted]
-        ranking.push(pushes, _spread_of_unowned(ranking.scores, ranking.history))
+        ranking.push(pushes, steering.spread_of_unowned(ranking.scores, ranking.history))
 
     def diversify(self, ranking: Ranking, count: int, diversity: float) -> None:
         if not 0 <= diversity <= 1:
@@ -169,7 +169,7 @@ class Ranker:
         model, basket = self.scorer("together"), Histories.of_one(cart)
         scores, sources = model.score(basket)[0], [Source(model, basket)]
         if ranking.personalised:
-            unit = _spread_of_unowned(scores, basket) / steering.spread(ranking.scores)
+            unit = steering.spread_of_unowned(scores, basket) / steering.spread(ranking.scores)
             sources.append(ranking.sources[0]._replace(weight=TASTE_IN_CART * unit))
             scores += ranking.scores * np.float32(TASTE_IN_CART * unit)
         ranking.scores, ranking.sources, ranking.cart = scores, sources, cart
@@ -218,7 +218,3 @@ def slot_for(repeats: Repeats) -> Slot:
     if repeats not in get_args(Repeats):
         raise InputError(f"repeats is exclude, include or only, not {repeats!r}.")
     return "new" if repeats == "exclude" else "again"
-
-
-def _spread_of_unowned(scores: Scores, history: Histories) -> float:
-    return steering.spread(hide(scores[None].copy(), history)[0])

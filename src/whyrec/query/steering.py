@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from whyrec.models.base import Part
 from whyrec.query.catalogue import Catalogue
 from whyrec.query.opinions import Counts, Opinions
-from whyrec.ranking.topk import Scores, top_k
+from whyrec.ranking import Histories
+from whyrec.ranking.topk import Scores, hide, top_k
 
 Push = tuple[Part, Scores]
 """A part of the score, and its value for every item in units of `spread`."""
@@ -26,6 +27,10 @@ def spread(scores: Scores) -> float:
     best = top_k(scores[None], SPREAD_RANK).scores[0]
     best = best[np.isfinite(best)]
     return (float(best[0] - best[-1]) if len(best) else 0.0) or 1.0
+
+
+def spread_of_unowned(scores: Scores, history: Histories) -> float:
+    return spread(hide(scores[None].copy(), history)[0])
 
 
 def closeness(likeness: Scores, items: NDArray[np.int32]) -> Scores:

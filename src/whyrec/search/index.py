@@ -60,8 +60,7 @@ class ReviewIndex:
 
         `mentions` names its reviews by `review_id`.
         """
-        places = [self.item_places[item] for item in items if item in self.item_places]
-        rows = np.flatnonzero(self.is_current & np.isin(self.item_of, places))
+        rows = np.flatnonzero(self.is_current & self.mask_of(items)[self.item_of])
         indexed = self.reviews[rows].select(*_CONTENT, row=rows)
         is_current = self.is_current.copy()
         is_current[indexed.join(reviews, _CONTENT, "anti", nulls_equal=True)["row"].to_numpy()] = (
